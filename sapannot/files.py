@@ -26,9 +26,23 @@ class _Source(io.RawIOBase):
     def __init__(self, file: Any, bar: Any) -> None:
         self._file, self._bar = file, bar
         self.head = self._unread = self.tail = file.read(len(BGZF_END))
+        self.compressed = self.head.startswith(b"\x1f\x8b")
 
     def readable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        # To seek in gzip is to inflate it again.
+        return self._file.seekable() and not self.compressed
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        before = self._file.seek(-len(self._unread), os.SEEK_CUR)
+        self._unread, after = b"", int(self._file.seek(offset, whence))
+        self._bar.update(after - before)
+        return after
+
+    def fileno(self) -> int:
+        return int(self._file.fileno())
 
     def readinto(self, buffer: Any) -> int:
         view = memoryview(buffer).cast("B")
@@ -55,7 +69,7 @@ def open_binary(path: StrPath, progress: bool = False) -> Iterator[io.BufferedRe
         size = os.fstat(file.fileno()).st_size or None
         bar = stack.enter_context(progress_bar(display_name(path), size, "B", progress))
         source = _Source(file, bar)
-        if not source.head.startswith(b"\x1f\x8b"):
+        if not source.compressed:
             yield io.BufferedReader(source)
             return
         if file.seekable() and size:

@@ -1,4 +1,4 @@
-"""Maps a function over large blocks of bytes in forked processes, through shared memory.
+"""Maps a function over large items in forked processes, through shared memory. Linux only.
 
 Threads would wait for each other, and a pipe costs as much as annotating what goes through it.
 """
@@ -8,99 +8,110 @@ import os
 import pickle
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
 from itertools import cycle
-from typing import IO, Any, NoReturn
+from typing import Any, NoReturn
 
 from sapannot.errors import SapannotError
 
-# A block, and a small value that goes with it.
-Message = tuple[Any, Any]
-# Only the pages that are used take memory. A larger block goes through the pipe.
-_SHARED_BYTES = 64 << 20
+# With a second item waiting, a worker need not idle while its last result is written.
+_ITEMS_EACH = 2
 
 
-def _send(pipe: IO[bytes], memory: mmap.mmap, block: Any, value: Any) -> None:
-    if len(block) <= _SHARED_BYTES:
-        memory[: len(block)], block = block, len(block)
-    pickle.dump((block, value), pipe)
-    pipe.flush()
+class _Slot:
+    """Holds one value of any size, for two processes that take turns."""
 
+    def __init__(self) -> None:
+        with open(os.memfd_create("sapannot"), "wb") as file:
+            file.truncate(mmap.PAGESIZE)
+            self._memory = mmap.mmap(file.fileno(), 0)
 
-def _receive(pipe: IO[bytes], memory: mmap.mmap) -> Message:
-    block, value = pickle.load(pipe)
-    return memoryview(memory)[:block] if isinstance(block, int) else block, value
+    def write(self, data: Any) -> None:
+        end = self._memory.tell() + memoryview(data).nbytes
+        if end > len(self._memory):
+            self._memory.resize(max(2 * end, self._memory.size()))
+        self._memory.write(data)
+
+    def put(self, value: Any) -> None:
+        self._memory.seek(0)
+        pickle.dump(value, self, pickle.HIGHEST_PROTOCOL)
+
+    def get(self) -> Any:
+        self._memory.resize(self._memory.size())
+        return pickle.loads(self._memory)
 
 
 class _Worker:
-    def __init__(self, function: Callable[[bytes, Any], Message]) -> None:
-        self._memory = mmap.mmap(-1, _SHARED_BYTES)
+    """A byte on a pipe tells the other side that the next slot is its own."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        slots = [_Slot() for _ in range(_ITEMS_EACH)]
+        self._to_fill, self._to_empty = cycle(slots), cycle(slots)
         tasks, results = os.pipe(), os.pipe()
         self._process = os.fork()
-        read, write = (results[0], tasks[1]) if self._process else (tasks[0], results[1])
-        for unused in {*tasks, *results} - {read, write}:
+        self._pipes = (results[0], tasks[1]) if self._process else (tasks[0], results[1])
+        for unused in {*tasks, *results} - {*self._pipes}:
             os.close(unused)
-        self._incoming, self._outgoing = open(read, "rb"), open(write, "wb")  # noqa: SIM115
         if not self._process:
             self._serve(function)
 
-    def _serve(self, function: Callable[[bytes, Any], Message]) -> NoReturn:
+    def _serve(self, function: Callable[[Any], Any]) -> NoReturn:
         """Until the parent goes or Ctrl-C comes. It must not return into the parent's code."""
         try:
             while True:
-                block, value = _receive(self._incoming, self._memory)
+                item = self.receive()
                 try:
-                    result = function(bytes(block), value)
+                    result = function(item)
                 except Exception as error:
-                    result = b"", error
-                _send(self._outgoing, self._memory, *result)
+                    result = error
+                self.send(result)
         finally:
             os._exit(0)
 
-    def start(self, message: Message) -> None:
-        # If the worker has died, `result` says so.
+    def send(self, value: Any) -> None:
+        next(self._to_fill).put(value)
+        # If the other side has died, `receive` says so.
         with suppress(BrokenPipeError):
-            _send(self._outgoing, self._memory, *message)
+            os.write(self._pipes[1], b".")
 
-    def result(self) -> Message:
-        try:
-            block, value = _receive(self._incoming, self._memory)
-        except (EOFError, pickle.UnpicklingError):
-            raise SapannotError("a worker process died; it may have run out of memory") from None
-        if isinstance(value, Exception):
+    def receive(self) -> Any:
+        if not os.read(self._pipes[0], 1):
+            raise SapannotError("a worker process died; it may have run out of memory")
+        if isinstance(value := next(self._to_empty).get(), Exception):
             raise value
-        return block, value
+        return value
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         os.kill(self._process, signal.SIGKILL)
+
+    def close(self) -> None:
         os.waitpid(self._process, 0)
-        self._incoming.close()
-        with suppress(BrokenPipeError):
-            self._outgoing.close()
+        for pipe in self._pipes:
+            os.close(pipe)
 
 
-@contextmanager
 def forked_map(
-    function: Callable[[bytes, Any], Message], messages: Iterable[Message], jobs: int
-) -> Iterator[Iterator[Message]]:
-    """The results in order. Each block is valid only until the next result is asked for."""
-    workers: list[_Worker] = []
+    function: Callable[[Any], Any], items: Iterable[Any], jobs: int
+) -> Generator[Any, None, None]:
+    """The results in order. The function is inherited, so it need not be fit to pickle.
 
-    def results() -> Iterator[Message]:
-        busy: deque[_Worker] = deque()
-        for message, turn in zip(messages, cycle(range(jobs))):
+    Close the iterator to stop the workers early.
+    """
+    workers: list[_Worker] = []
+    busy: deque[_Worker] = deque()
+    try:
+        for item, turn in zip(items, cycle(range(jobs))):
             if len(workers) < jobs:
                 workers.append(_Worker(function))
-            else:
-                yield busy.popleft().result()
-            workers[turn].start(message)
+            if len(busy) == jobs * _ITEMS_EACH:
+                yield busy.popleft().receive()
+            workers[turn].send(item)
             busy.append(workers[turn])
         while busy:
-            yield busy.popleft().result()
-
-    try:
-        yield results()
+            yield busy.popleft().receive()
     finally:
         for worker in workers:
-            worker.stop()
+            worker.kill()
+        for worker in workers:
+            worker.close()

@@ -10,7 +10,7 @@ import numpy as np
 from sapannot import AMINO_ACIDS, Pack
 
 TRACK = "conservation"
-COUNTS = np.unique(np.rint([*range(13), *np.geomspace(14, 100_000, 50)]))
+COUNTS = np.rint([*range(13), *np.geomspace(14, 100_000, 50)])
 # The least identity for each value of the two bits. The profile speaks for more distant homologs.
 IDENTITIES = np.array([0, 0.45, 0.62, 0.8], np.float32)
 CLOSEST = [f"closest{number}" for number in range(len(AMINO_ACIDS) // 4)]

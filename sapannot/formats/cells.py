@@ -11,7 +11,7 @@ LONGEST_LIST_LINE = 100_000
 _MOST_TITLE_LINES = 1000
 
 
-def text_lines(chunk: bytes | bytearray) -> list[str]:
+def text_lines(chunk: bytes) -> list[str]:
     """The lines of a chunk, whatever their ends."""
     if b"\0" in chunk:
         line = chunk.count(b"\n", 0, chunk.index(b"\0"))

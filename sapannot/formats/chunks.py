@@ -1,16 +1,23 @@
 """Cuts a stream into chunks of whole lines."""
 
-from collections.abc import Iterable, Iterator
+import mmap
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
+from itertools import chain, islice
+from typing import AnyStr, NamedTuple
 
 from sapannot.errors import DataError, LineError
 
 # A chunk aims at this many lines, within these sizes: enough to spread the fixed cost of each, and
 # few enough for its arrays to stay in the cache.
-CHUNK_LINES, CHUNK_BYTES, _GROWTH = 80_000, 1 << 20, 16
+CHUNK_LINES, CHUNK_BYTES, _GROWTH = 80_000, 1 << 20, 28
 # Room for a million samples of 130 bytes each.
 LONGEST_LINE = 128 << 20
+# Text on its way out, not yet joined.
+Pieces = list[bytes | memoryview]
+# Takes any number of pieces.
+Write = Callable[..., None]
 
 
 def whole_line(line: bytes, name: str) -> bytes:
@@ -22,32 +29,70 @@ def whole_line(line: bytes, name: str) -> bytes:
     return line + b"\n"
 
 
-def read_chunks(stream: BufferedIOBase, name: str, growth: int = _GROWTH) -> Iterator[bytearray]:
-    """Chunks that end in a newline, from CHUNK_BYTES to `growth` times that."""
+class Span(NamedTuple):
+    """Whole lines of an open file. Whoever works on them maps them, so they are never copied."""
+
+    descriptor: int
+    start: int
+    end: int
+
+
+Chunk = bytes | Span
+
+
+def text_of(chunk: Chunk) -> memoryview:
+    """The view ends where its `obj` does, which can `find`."""
+    if isinstance(chunk, bytes):
+        return memoryview(chunk)
+    skew = chunk.start % mmap.ALLOCATIONGRANULARITY
+    size, offset = chunk.end - chunk.start + skew, chunk.start - skew
+    # A private mapping, as some FUSE file systems refuse shared ones.
+    mapped = mmap.mmap(chunk.descriptor, size, mmap.MAP_PRIVATE, mmap.PROT_READ, offset=offset)
+    return memoryview(mapped)[skew:]
+
+
+def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
+    """At least `size` bytes if there are as many, up to the end of a line."""
+    chunk = stream.read(size)
+    if chunk and not chunk.endswith(b"\n"):
+        chunk += whole_line(stream.readline(LONGEST_LINE), name)
+    return chunk
+
+
+def _pass_lines(stream: BufferedIOBase, size: int) -> Span | None:
+    """The same without reading them; None near the end of the file."""
+    start = stream.tell()
+    stream.seek(start + size)
+    if stream.readline(LONGEST_LINE).endswith(b"\n"):
+        return Span(stream.fileno(), start, stream.tell())
+    stream.seek(start)
+    return None
+
+
+def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[Chunk]:
+    """Chunks that end in a newline. They are valid while the stream is open."""
     size = CHUNK_BYTES
-    while True:
-        # The room to spare lets the rest of the last line join without a copy.
-        chunk = bytearray(size + size // 16)
-        del chunk[stream.readinto(memoryview(chunk)[:size]) :]
-        if not chunk:
-            return
-        if not chunk.endswith(b"\n"):
-            chunk += whole_line(stream.readline(LONGEST_LINE), name)
-        sampled = min(len(chunk), 1 << 16)
-        size = CHUNK_LINES * sampled // (chunk.count(b"\n", 0, sampled) + 1)
-        size = min(max(size, CHUNK_BYTES), growth * CHUNK_BYTES)
+    while chunk := (stream.seekable() and _pass_lines(stream, size)) or read_lines(
+        stream, name, size
+    ):
+        sample = bytes(text_of(chunk)[: 1 << 16])
+        size = CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1)
+        size = min(max(size, CHUNK_BYTES), _GROWTH * CHUNK_BYTES)
         yield chunk
 
 
-def gather_lines(lines: Iterable[bytes]) -> Iterator[bytearray]:
-    """Chunks from lines that end in newlines."""
-    chunk = bytearray()
-    for line in lines:
-        chunk += line
-        if len(chunk) >= 4 * CHUNK_BYTES:
-            yield chunk
-            chunk = bytearray()
-    if chunk:
+def lines_of(chunks: Iterable[Chunk]) -> Iterator[bytes]:
+    """Each line, without its newline."""
+    return (line for chunk in chunks for line in bytes(text_of(chunk)).split(b"\n")[:-1])
+
+
+def gather_lines(lines: Iterable[AnyStr], end: AnyStr) -> Iterator[AnyStr]:
+    """Chunks from lines, with `end` after each."""
+    rest, count = iter(lines), 16
+    while True:
+        if not (chunk := end.join(chain(islice(rest, count), [end[:0]]))):
+            return
+        count = min(count * 4 * CHUNK_BYTES // len(chunk) + 1, CHUNK_LINES)
         yield chunk
 
 

@@ -1,18 +1,14 @@
 """Where annotated text goes: the format by the file's extension, and its index."""
 
 import os
-import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from sapannot.errors import DataError, UsageError
-from sapannot.files import BGZF_END, StrPath, open_output, replacing
-from sapannot.formats.vcf_header import Header
-
-Write = Callable[[bytes | bytearray], object]
-_BLOCK = 0xFF00
+from sapannot.files import StrPath, open_output, replacing
+from sapannot.formats.chunks import Write
 
 
 class OutputFormat(NamedTuple):
@@ -29,51 +25,6 @@ class OutputFormat(NamedTuple):
         return cls(plain.endswith((".tsv", ".txt")), plain != name, plain.endswith(".bcf"))
 
 
-def _bgzf_writer(file: IO[bytes]) -> Write:
-    """BGZF (SAM specification, 4.1) by ISA-L, which is ten times as fast as pysam's zlib."""
-    from isal import isal_zlib
-
-    def write(data: bytes | bytearray) -> None:
-        for start in range(0, len(data), _BLOCK):
-            block = memoryview(data)[start : start + _BLOCK]
-            packed = isal_zlib.compress(block, 2, -15)
-            trailer = struct.pack("<II", isal_zlib.crc32(block), len(block))
-            file.writelines([BGZF_END[:16], struct.pack("<H", len(packed) + 25), packed, trailer])
-
-    return write
-
-
-def _declare_all(path: Path) -> None:
-    """Add the contigs and keys that the records use to the header, as htslib infers them."""
-    import shutil
-
-    import cyvcf2
-
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    reader = cyvcf2.VCF(str(path), lazy=True)
-    for _ in reader:
-        pass
-    with open(path, "rb") as old, open_output(path) as new:
-        Header.read(old, "the output")
-        new.write(reader.raw_header.encode())
-        shutil.copyfileobj(old, new)
-
-
-def _convert_to_bcf(source: Path, target: Path) -> None:
-    import pysam.bcftools
-
-    options = ("--no-version", "-Ob", "-o", str(target), str(source))
-    try:
-        try:
-            pysam.bcftools.view(*options, catch_stdout=False)
-        except pysam.SamtoolsError:
-            # BCF must declare every contig and key, and finding those left out is slow.
-            _declare_all(source)
-            pysam.bcftools.view(*options, catch_stdout=False)
-    except Exception as error:  # cyvcf2 raises nothing more specific.
-        raise DataError(f"these records cannot be written as BCF, only as VCF: {error}") from None
-
-
 def _write_index(source: Path, index: Path, bcf: bool) -> None:
     import pysam.bcftools
 
@@ -84,7 +35,7 @@ def _write_index(source: Path, index: Path, bcf: bool) -> None:
 
 
 @contextmanager
-def open_annotated(path: StrPath, write_index: bool = False) -> Iterator[Write]:
+def open_annotated(path: StrPath, write_index: bool = False, jobs: int = 1) -> Iterator[Write]:
     """A function that writes text to `path`. A file and its index appear only once complete."""
     form = OutputFormat.of(path)
     if write_index and (form.table or not (form.compressed or form.bcf)):
@@ -96,15 +47,19 @@ def open_annotated(path: StrPath, write_index: bool = False) -> Iterator[Write]:
         if write_index or form.bcf:
             target = text = stack.enter_context(replacing(path))
         if form.bcf:
-            text = Path(f"{target}.vcf")
+            text = Path(f"{target}.vcf.gz")
             stack.callback(text.unlink, missing_ok=True)
         with open_output(text) as file:
-            if form.compressed and not form.bcf:
-                yield _bgzf_writer(file)
-                file.write(BGZF_END)
+            if form.compressed or form.bcf:
+                from sapannot.formats.bgzf import bgzf_writer
+
+                with bgzf_writer(file, jobs) as write:
+                    yield write
             else:
-                yield file.write
+                yield lambda *pieces: file.writelines(pieces)
         if form.bcf:
-            _convert_to_bcf(Path(text), Path(target))
+            from sapannot.formats.bcf import convert_to_bcf
+
+            convert_to_bcf(Path(text), Path(target), jobs)
         if write_index:
             _write_index(Path(target), index, form.bcf)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.arrays import expand_ranges
-from sapannot.formats.vcf_scan import NEWLINE, TAB, RecordAlleles, Records
+from sapannot.formats.byte_scan import NEWLINE, TAB
+from sapannot.formats.chunks import Chunk, text_of
+from sapannot.formats.vcf_scan import RecordAlleles, Records
 from sapannot.genome.alleles import Hits
 from sapannot.genome.effects import NOTE
 
@@ -32,7 +34,7 @@ def _carriers(chunk: Located, hit: np.ndarray, samples: int) -> np.ndarray:
         data.take(start + 2, mode="clip") == ord("T")
     )
     if samples == 1:
-        at = records.next_tab(start + 1)[:, None] + 1
+        at = records.tabs.following(start + 1, 1)[0][:, None] + 1
     else:
         low, high = start.min(), records.ends[record].max()
         tabs = np.flatnonzero(data[low:high] == TAB) + low
@@ -101,30 +103,29 @@ def _mark(chunks: dict[int, Located], entries: _Entries, samples: int) -> None:
         chunk.hits.notes[entries.hit[paired & (entries.chunk == number)]] |= NOTE["shared_codon"]
 
 
-def _edge(chunk: bytes | bytearray, last: bool) -> list[bytes]:
+def _edge(chunk: Chunk, last: bool) -> list[bytes]:
     """The first or the last REACH lines that are not blank."""
-    lines: list[bytes] = []
-    at = len(chunk) if last else 0
-    while len(lines) < REACH and at != (0 if last else len(chunk)):
-        other = chunk.rfind(b"\n", 0, at - 1) + 1 if last else chunk.find(b"\n", at) + 1
-        line, at = bytes(chunk[min(at, other) : max(at, other)]), other
-        lines += [] if line.isspace() else [line]
-    return lines[::-1] if last else lines
+    text, size = text_of(chunk), 1 << 12
+    while True:
+        *lines, _ = bytes(text[-size:] if last else text[:size]).split(b"\n")
+        whole = size >= len(text)
+        lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
+        if whole or len(lines) >= REACH:
+            return lines[-REACH:] if last else lines[:REACH]
+        size *= 4
 
 
-def with_neighbours(
-    chunks: Iterable[bytes | bytearray],
-) -> Iterator[tuple[bytes | bytearray, tuple[bytes, bytes]]]:
-    """Each chunk with the records before and after it that may share a codon with its own."""
+def with_neighbours(chunks: Iterable[Chunk]) -> Iterator[tuple[bytes, Chunk, bytes]]:
+    """Each chunk between the records before and after it that may share a codon with its own."""
     before: list[bytes] = []
-    ahead: deque[tuple[bytes | bytearray, list[bytes]]] = deque()
+    ahead: deque[tuple[Chunk, list[bytes]]] = deque()
     for chunk in chain(chunks, [b""]):
         first = _edge(chunk, last=False)
         for _, after in ahead:
             after += first
         while ahead and (len(ahead[0][1]) >= REACH or not chunk):
             ready, after = ahead.popleft()
-            yield ready, (b"".join(before), b"".join(after[:REACH]))
+            yield b"".join(before), ready, b"".join(after[:REACH])
             before = [*before, *_edge(ready, last=True)][-REACH:]
         ahead.append((chunk, []))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary
-from sapannot.formats.chunks import gather_lines, read_chunks
+from sapannot.formats.chunks import Chunk, gather_lines, read_chunks
 from sapannot.formats.vcf_header import Header
 from sapannot.genome.assembly import LAST_POSITION
 from sapannot.genome.contigs import plain_contig
@@ -49,7 +49,7 @@ class Region(NamedTuple):
 class Vcf(NamedTuple):
     name: str
     header: Header
-    chunks: Iterator[bytearray]
+    chunks: Iterator[Chunk]
 
 
 def index_of(path: StrPath) -> str:
@@ -71,7 +71,7 @@ def indexed_contigs(path: StrPath) -> dict[str, int]:
     return {contig: int(count) for contig, _, count in (line.split("\t") for line in lines)}
 
 
-def _indexed_lines(path: StrPath, header: Header, region: Region) -> Iterator[bytes]:
+def _indexed_chunks(path: StrPath, header: Header, region: Region) -> Iterator[bytes]:
     import pysam
 
     declared = plain_contig(region.contig) in map(plain_contig, header.contig_lengths)
@@ -80,45 +80,43 @@ def _indexed_lines(path: StrPath, header: Header, region: Region) -> Iterator[by
     with pysam.TabixFile(path, index=index_of(path), encoding="latin-1") as file:
         if spelled := region.spelled_as(list(file.contigs), path, declared):
             try:
-                for line in file.fetch(*spelled):
-                    yield line.encode("latin-1") + header.line_end
+                for chunk in gather_lines(file.fetch(*spelled), header.line_end.decode()):
+                    yield chunk.encode("latin-1")
             except ValueError as error:
                 raise DataError(f"{path}: corrupt, or newer than its index: {error}") from None
 
 
-def _bcf_lines(reader: Any, name: str, region: Region | None) -> Iterator[bytes]:
-    if region and (spelled := region.spelled_as(reader.seqnames, name, declared=False)):
-        reader = reader(f"{spelled.contig}:{spelled.start + 1}-{spelled.end}")
+def _bcf_region(path: StrPath, region: Region) -> list[str]:
+    """The options that make bcftools read one region."""
+    import pysam
+
+    index_of(path)
+    pysam.set_verbosity(0)
     try:
-        for record in reader:
-            yield str(record).encode()
-    except Exception as error:  # cyvcf2 raises nothing more specific.
-        raise DataError(f"{name}: cannot read a BCF record: {error}") from None
+        with pysam.VariantFile(os.path.abspath(path)) as file:
+            contigs = list(map(str, file.header.contigs))
+            spelled = region.spelled_as(contigs, os.fspath(path), declared=False)
+    except (OSError, ValueError) as error:
+        raise DataError(f"{path}: cannot read the BCF header: {error}") from None
+    contig, start, end = spelled or region
+    return ["--regions", f"{{{contig}}}:{start + 1}-{end}"]
 
 
-def _open_bcf(stack: ExitStack, path: StrPath, stream: Any, region: Region | None) -> Vcf:
+def _bcf_as_text(stack: ExitStack, path: StrPath, stream: Any, region: Region | None) -> Any:
     import shutil
     import tempfile
 
-    import cyvcf2
+    from sapannot.formats.bcf import viewed
 
-    name = display_name(path)
-    if region:
-        index_of(path)
-    elif path == "-" or not os.path.isfile(path):
+    failure = f"{display_name(path)}: cannot read the BCF"
+    options = _bcf_region(path, region) if region else []
+    if path == "-" or not os.path.isfile(path):
         # htslib cannot take over a pipe whose first bytes have been read.
         copy = stack.enter_context(tempfile.NamedTemporaryFile(suffix=".bcf"))  # noqa: SIM115
         shutil.copyfileobj(stream, copy)
         copy.flush()
         path = copy.name
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    try:
-        reader = cyvcf2.VCF(os.path.abspath(path), lazy=True)
-    except Exception as error:  # cyvcf2 raises nothing more specific.
-        raise DataError(f"{name}: cannot read the BCF header: {error}") from None
-    stack.callback(reader.close)
-    header = Header(reader.raw_header.encode().splitlines(keepends=True), name)
-    return Vcf(name, header, gather_lines(_bcf_lines(reader, name, region)))
+    return stack.enter_context(viewed(path, failure, "-Ov", *options))
 
 
 @contextmanager
@@ -127,13 +125,11 @@ def open_vcf(path: StrPath, region: Region | None = None) -> Iterator[Vcf]:
     name = display_name(path)
     with ExitStack() as stack:
         stream = stack.enter_context(open_binary(path, progress=True))
-        if stream.peek(3).startswith(b"BCF"):
-            yield _open_bcf(stack, path, stream, region)
-            return
+        if bcf := stream.peek(3).startswith(b"BCF"):
+            stream = _bcf_as_text(stack, path, stream, region)
         header = Header.read(stream, name)
         if region:
             index_of(path)
-            chunks = gather_lines(_indexed_lines(path, header, region))
-            yield Vcf(f"{name} ({region.contig}, counted from the region)", header, chunks)
-        else:
-            yield Vcf(name, header, read_chunks(stream, name))
+            name = f"{name} ({region.contig}, counted from the region)"
+        indexed = region and not bcf and _indexed_chunks(path, header, region)
+        yield Vcf(name, header, indexed or read_chunks(stream, name))

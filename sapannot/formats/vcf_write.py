@@ -7,6 +7,7 @@ import numpy as np
 
 from sapannot.arrays import offsets_of, run_starts
 from sapannot.formats import text
+from sapannot.formats.chunks import Pieces
 from sapannot.formats.fields import Key
 from sapannot.formats.text import Field, Part
 from sapannot.formats.vcf_header import OUR_KEY
@@ -14,6 +15,8 @@ from sapannot.formats.vcf_scan import RecordAlleles, Records
 
 _OUR_ENTRY = re.compile(rb"(?:%s)(?:=|$)" % OUR_KEY)
 _BLOCK_ROWS = 1024
+# Writing this many bytes by themselves costs less than copying them.
+_WORTH_A_WRITE = 1 << 15
 
 
 def percent_encoded(value: str) -> str:
@@ -28,46 +31,47 @@ def without_blank_lines(records: Records) -> Records:
     if not records.blanks:
         return records
     starts, ends = np.array(records.blanks).T
-    return Records(_spliced(records.text, starts, ends, []), records.columns)
+    return _edited(records, starts, ends, [])
 
 
 def without_our_keys(records: Records) -> Records:
     """The same records, less the keys of an earlier run."""
-    data = records.bytes
-    if b"_" not in records.text:
+    if not len(records.our_keys):
         return records
-    found = np.flatnonzero((data[3:] == ord("_")) & (data[2:-1] == ord("P")))
-    found = found[(data[found] == ord("S")) & (data[found + 1] == ord("A"))]
-    if not len(found):
-        return records
-    stale = records.ends.searchsorted(found)
+    stale = records.ends.searchsorted(records.our_keys)
     starts, ends = records.info_bounds(stale[run_starts(stale)])
     infos = [
-        b";".join(e for e in records.text[a:b].split(b";") if not _OUR_ENTRY.match(e)) or b"."
+        b";".join(e for e in bytes(records.text[a:b]).split(b";") if not _OUR_ENTRY.match(e))
+        or b"."
         for a, b in zip(starts.tolist(), ends.tolist(), strict=True)
     ]
-    return Records(_spliced(records.text, starts, ends, [text.objects(infos)]), records.columns)
+    return _edited(records, starts, ends, [text.objects(infos)])
+
+
+def _edited(
+    records: Records, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
+) -> Records:
+    return Records(b"".join(_spliced(records.text, starts, ends, columns)), records.columns)
 
 
 def _spliced(
-    chunk: bytes | bytearray, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
-) -> bytes:
+    chunk: memoryview, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
+) -> Pieces:
     """The chunk with each of some ordered ranges replaced by a row of the columns' bytes."""
     # Slices of a view copy nothing, but those of bytes are quicker to make.
-    source = memoryview(chunk) if len(chunk) > 500 * len(starts) else bytes(chunk)
+    source = chunk if len(chunk) > 500 * len(starts) else bytes(chunk)
     bounds = zip([0, *ends.tolist()], [*starts.tolist(), len(chunk)], strict=True)
-    kept, blocks, width = [source[start:end] for start, end in bounds], [], len(columns) + 1
+    kept, width = [source[start:end] for start, end in bounds], len(columns) + 1
+    blocks: Pieces = []
     # A join needs 80 bytes for each piece, which for a block of rows stay in the cache.
     for first in range(0, len(kept), _BLOCK_ROWS):
         rows = slice(first, first + _BLOCK_ROWS)
-        pieces: list[bytes | memoryview] = [b""] * (
-            len(starts[rows]) * (width - 1) + len(kept[rows])
-        )
+        pieces: Pieces = [b""] * (len(starts[rows]) * (width - 1) + len(kept[rows]))
         pieces[::width] = kept[rows]
         for at, column in enumerate(columns, 1):
             pieces[at::width] = column[rows].tolist()
-        blocks.append(b"".join(pieces))
-    return b"".join(blocks)
+        blocks += pieces if len(chunk) > _WORTH_A_WRITE * len(starts) else [b"".join(pieces)]
+    return blocks
 
 
 def _one_alt(keys: Sequence[Key], fields: Sequence[Field], opening: Part) -> list[Part]:
@@ -109,10 +113,10 @@ def annotated_chunk(
     rows: np.ndarray,
     keys: Sequence[Key],
     fields: Sequence[Field],
-) -> bytes | bytearray:
+) -> Pieces:
     """The chunk with the fields of some rows of `alts` in INFO."""
     if not len(rows):
-        return records.text
+        return [records.text]
     leading = run_starts(alts.record[rows])
     first, owner = rows[leading], np.cumsum(leading) - 1
     start, field_end = records.info_bounds(alts.record[first])

@@ -52,18 +52,29 @@ class Assembly:
         self.genes, self.protein, self.role = arrays["gene"], arrays["protein"], arrays["role"]
         self.minus, self.mitochondrial = arrays["minus"], arrays["mitochondrial"]
         self.coding_length = arrays["coding_length"]
-        self.codon_start = offsets_of((self.coding_length + 2) // 3)
         #: The state of each codon of each transcript; see `codons`.
         self.states = arrays["states"]
         #: Where the codons beyond the pack's come from, for the header of the output.
         self.codon_sources: list[str] = []
         #: Called with transcripts before their `states` are read.
         self.prepare: Callable[[np.ndarray], None] = lambda transcripts: None
-        self.exon_start = np.cumsum(arrays["exon_step"])
+        self._exon_step = arrays["exon_step"]
         self.exon_length, self.exon_transcript = arrays["exon_length"], arrays["exon_transcript"]
         #: The position in the coding sequence of the exon's first base, as the gene is read.
         self.exon_base = arrays["exon_base"]
-        self._reach = np.maximum.accumulate(self.exon_start + self.exon_length) + SPLICE_SITE
+
+    # These take milliseconds, which a run should not spend on an assembly that it rules out.
+    @cached_property
+    def codon_start(self) -> np.ndarray:
+        return offsets_of((self.coding_length + 2) // 3)
+
+    @cached_property
+    def exon_start(self) -> np.ndarray:
+        return np.cumsum(self._exon_step, dtype=np.int64)
+
+    @cached_property
+    def _reach(self) -> np.ndarray:
+        return np.maximum.accumulate(self.exon_start + self.exon_length) + SPLICE_SITE
 
     def contig_number(self, name: str) -> int:
         """The number of a contig in any spelling, or -1."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary, open_text
 from sapannot.formats.cells import LONGEST_LIST_LINE, read_table
+from sapannot.formats.chunks import lines_of
 from sapannot.formats.variant_list import COLUMN_ALIASES, LAYOUTS
 from sapannot.formats.vcf_read import open_vcf
 
@@ -93,11 +94,10 @@ def _humsavar(path: StrPath) -> Iterator[Entry]:
 
 def _clinvar(path: StrPath, found: LabelFile) -> LabelFile:
     with open_vcf(path) as vcf:
-        records = (record for chunk in vcf.chunks for record in chunk.splitlines())
-        for line, record in enumerate(records, vcf.header.line_count + 1):
+        for line, record in enumerate(lines_of(vcf.chunks), vcf.header.line_count + 1):
             if not record.strip():
                 continue
-            if len(cells := record.decode("latin-1").split("\t", 8)) < 8:
+            if len(cells := record.rstrip(b"\r").decode("latin-1").split("\t", 8)) < 8:
                 raise DataError(f"{path}, line {line}: {len(cells)} columns, where a VCF has 8")
             info, match = cells[7], _SIGNIFICANCE.search(cells[7])
             if match and match[1][:1].isdigit():

@@ -10,15 +10,15 @@ import numpy as np
 
 from sapannot.errors import DataError
 from sapannot.files import StrPath
-from sapannot.formats.chunks import LineCounter
+from sapannot.formats.chunks import Chunk, LineCounter, Pieces
 from sapannot.formats.vcf_read import Region, indexed_contigs, open_vcf
 from sapannot.formats.vcf_scan import Records
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.contigs import plain_contig
-from sapannot.parallel import Workers
-from sapannot.runs.context import Choice, Chunk, Context
+from sapannot.parallel import open_workers
+from sapannot.runs.context import Choice, Context
 from sapannot.runs.summary import Summary
-from sapannot.runs.vcf_chunks import annotate_chunks
+from sapannot.runs.vcf_chunks import ChunkAnnotator, Results
 
 # Compressed bytes for each task. Its result is held in memory as text, some 50 times as large.
 _TASK_BYTES = 4 << 20
@@ -66,16 +66,18 @@ def _tasks(assembly: Assembly, source: str, only: Region | None, least: int) -> 
                 yield _Task(Region(contig, start, end), start if start in cuts else -1)
 
 
-def _from(first: int, columns: int, chunk: Chunk) -> Chunk:
+def _from(first: int, columns: int, chunk: Chunk) -> bytes:
     """A chunk of sorted records, less those that start before a position."""
     records = Records(chunk, columns)
-    return chunk[np.append(records.starts, len(chunk))[(records.positions <= first).sum()] :]
+    starts = np.append(records.starts, len(records.text))
+    return bytes(records.text[starts[(records.positions <= first).sum()] :])
 
 
 def _annotate(
     options: Mapping[str, Any], provenance: str, source: str, table: bool, task: _Task
-) -> tuple[Chunk, Summary]:
-    context, texts, summary = Context(**options), [], Summary()
+) -> tuple[Pieces, Summary]:
+    context, summary = Context(**options), Summary()
+    texts: Pieces = []
     with open_vcf(source, task.region) as (name, header, chunks):
         (choice,) = context.candidates(name, header.contig_lengths)
         if context.provenance(choice) != provenance:
@@ -83,24 +85,20 @@ def _annotate(
                 f"a worker has other data: {context.provenance(choice)}, not {provenance}"
             )
         own = map(partial(_from, task.first, header.columns), chunks)
-        counter = LineCounter(name)
-        for text, counts in annotate_chunks(
-            context, choice.assembly, header, own, table, counter, Workers()
-        ):
-            texts.append(text)
+        annotator = ChunkAnnotator(context, choice.assembly, header, table)
+        for pieces, counts in annotator.in_threads(own, LineCounter(name)):
+            texts += pieces
             summary.add(counts)
-    return b"".join(texts), summary
+    return [b"".join(texts)], summary
 
 
-def annotate_regions(
-    context: Context,
-    assembly: Assembly,
-    source: StrPath,
-    only: Region | None,
-    table: bool,
-    workers: Workers,
-) -> Iterator[tuple[Chunk, Summary]]:
-    """The output and the counts for each region, in the order of the file."""
+def on_cluster(
+    annotator: ChunkAnnotator, source: StrPath, only: Region | None, scheduler: str
+) -> Results:
+    """A result for each region, in the order of the file."""
+    context, assembly, _, table = annotator
     options, path = context.options | {"assembly": assembly.name}, os.path.abspath(source)
     annotate = partial(_annotate, options, context.provenance(Choice(assembly, "")), path, table)
-    return workers.map(annotate, list(_tasks(assembly, path, only, 2 * workers.count)), "regions")
+    with open_workers(scheduler=scheduler) as workers:
+        tasks = list(_tasks(assembly, path, only, 2 * workers.count))
+        yield from workers.map(annotate, tasks, "regions")

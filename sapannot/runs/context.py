@@ -1,6 +1,7 @@
 """What every run needs: the pack, the model, and the assembly that the input is on."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,7 +12,7 @@ from urllib.parse import quote
 from sapannot import __version__
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.formats.chunks import LineCounter
+from sapannot.formats.chunks import Chunk, LineCounter, text_of
 from sapannot.formats.fields import Key, keys_with
 from sapannot.genome import detect
 from sapannot.genome.alleles import Hits
@@ -23,9 +24,8 @@ from sapannot.plugin.registry import Registry
 from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
 
-Chunk = bytes | bytearray
 # For a chunk: how many records it has, and their hits on each of some assemblies.
-Probe = Callable[[Chunk, Sequence[Assembly]], tuple[int, Sequence[Hits]]]
+Probe = Callable[[bytes, Sequence[Assembly]], tuple[int, Sequence[Hits]]]
 _SYNONYMS = {"hg19": "grch37", "hg38": "grch38"}
 _HELD_IN_MEMORY = 32 << 20
 
@@ -88,6 +88,11 @@ class Context:
         """All feature plugins, fitted as for this model or else as for a shipped one."""
         states = {**shipped_states(self.plugins), **self.scorer.model.fitted}
         return Features(self.plugins, self.pack, states)
+
+    @property
+    def may_fork(self) -> bool:
+        """Forks are safe only on Linux, and cannot share the handle of a FASTA."""
+        return sys.platform == "linux" and not self._fasta
 
     def assembly_name(self, name: str) -> str | None:
         """The pack's spelling of an assembly, if it has it."""
@@ -170,7 +175,7 @@ def choosing(
     evidence, sizes, found = detect.Evidence(assemblies, counter.name), [], None
     ahead = LineCounter(counter.name, counter.lines)
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
-        for chunk in chunks:
+        for chunk in map(bytes, map(text_of, chunks)):
             sizes.append(spool.write(chunk))
             with ahead.naming_errors():
                 evidence.add(*probe(chunk, assemblies))

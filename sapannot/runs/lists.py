@@ -8,7 +8,7 @@ from itertools import chain
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
 from sapannot.formats.cells import text_lines
-from sapannot.formats.chunks import LineCounter, gather_lines, read_chunks
+from sapannot.formats.chunks import CHUNK_BYTES, LineCounter, gather_lines, read_lines, text_of
 from sapannot.formats.ensembl import EnsemblReader, declared_assembly
 from sapannot.formats.fields import fields
 from sapannot.formats.listing import Listing
@@ -18,7 +18,7 @@ from sapannot.formats.variant_list import MAY_BE_GENOMIC, VariantReader
 from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
 from sapannot.parallel import open_workers
-from sapannot.runs.context import Choice, Chunk, Context, choosing
+from sapannot.runs.context import Choice, Context, choosing
 from sapannot.runs.summary import Summary
 from sapannot.scoring.annotate import Annotations, annotate
 
@@ -26,7 +26,7 @@ _ReaderFor = Callable[[Assembly], EnsemblReader | VariantReader]
 
 
 def _probe(
-    reader: EnsemblReader | VariantReader, chunk: Chunk, assemblies: Sequence[Assembly]
+    reader: EnsemblReader | VariantReader, chunk: bytes, assemblies: Sequence[Assembly]
 ) -> tuple[int, Sequence[Hits]]:
     given = Listing()
     wanted = isinstance(reader, EnsemblReader) or reader.layout or MAY_BE_GENOMIC.search(chunk)
@@ -38,7 +38,7 @@ def _probe(
 
 @contextmanager
 def open_listings(
-    context: Context, name: str, chunks: Iterator[Chunk], reader_for: _ReaderFor
+    context: Context, name: str, chunks: Iterator[bytes], reader_for: _ReaderFor
 ) -> Iterator[tuple[Choice, Iterator[Listing], Summary]]:
     """The assembly of some text, its variants, and the summary to fill."""
     counter, first = LineCounter(name), next(chunks, b"")
@@ -51,7 +51,7 @@ def open_listings(
         def listings() -> Iterator[Listing]:
             for chunk in chosen[1]:
                 with counter.naming_errors():
-                    yield from reader.read(lines := text_lines(chunk))
+                    yield from reader.read(lines := text_lines(bytes(text_of(chunk))))
                 counter.lines += len(lines)
             summary.skipped_lines = reader.skipped
 
@@ -68,7 +68,7 @@ def _render(context: Context, assembly: Assembly, listing: Listing) -> tuple[byt
 def _write_table(
     context: Context,
     name: str,
-    chunks: Iterator[Chunk],
+    chunks: Iterator[bytes],
     reader_for: _ReaderFor,
     output: StrPath,
     jobs: int,
@@ -91,9 +91,9 @@ def _write_table(
     return summary
 
 
-def as_chunks(variants: Iterable[str]) -> Iterator[Chunk]:
+def as_chunks(variants: Iterable[str]) -> Iterator[bytes]:
     lines = (" ".join(variant.splitlines()).strip() for variant in variants)
-    return gather_lines(line.encode(errors="replace") + b"\n" for line in lines)
+    return (chunk.encode(errors="replace") for chunk in gather_lines(lines, "\n"))
 
 
 def score_variants(context: Context, variants: Iterable[str], output: StrPath = "-") -> Summary:
@@ -113,7 +113,7 @@ def score_file(
     reader_for = (lambda _: EnsemblReader()) if ensembl else partial(VariantReader, titled=True)
     with open_binary(source, progress=True) as stream:
         # Each line of a list becomes several Python objects, so its chunks stay small.
-        chunks = read_chunks(stream, name, growth=1)
+        chunks = iter(partial(read_lines, stream, name, CHUNK_BYTES), b"")
         return _write_table(context, name, chunks, reader_for, output, jobs)
 
 

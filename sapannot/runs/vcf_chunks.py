@@ -1,12 +1,11 @@
 """The steps that each chunk of a VCF goes through."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from typing import NamedTuple
 
 from sapannot.errors import LineError
-from sapannot.formats.chunks import LineCounter
+from sapannot.formats.chunks import Chunk, LineCounter, Pieces
 from sapannot.formats.fields import fields
 from sapannot.formats.shared_codon import Located, mark_shared_codons, with_neighbours
 from sapannot.formats.table import table_rows
@@ -16,10 +15,13 @@ from sapannot.formats.vcf_write import annotated_chunk, without_blank_lines, wit
 from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.locate import locate
-from sapannot.parallel import Workers
-from sapannot.runs.context import Chunk, Context
+from sapannot.parallel import Workers, open_workers
+from sapannot.runs.context import Context
 from sapannot.runs.summary import Summary
 from sapannot.scoring.annotate import annotate
+
+# The output and the counts for each chunk, in order.
+Results = Generator[tuple[Pieces, Summary], None, None]
 
 
 def probe(columns: int, chunk: Chunk, assemblies: Sequence[Assembly]) -> tuple[int, list[Hits]]:
@@ -32,84 +34,69 @@ def probe(columns: int, chunk: Chunk, assemblies: Sequence[Assembly]) -> tuple[i
     return len(records), found
 
 
-def _locate(assembly: Assembly, columns: int, chunk: Chunk) -> Located:
-    given = Records(chunk, columns)
-    records = without_our_keys(without_blank_lines(given))
-    alts = records.alleles(assembly)
-    return Located(records, alts, locate(assembly, alts.alleles), given.line_count)
+class ChunkAnnotator(NamedTuple):
+    """Annotates the chunks under one header, as VCF or as the rows of a `table`."""
 
+    context: Context
+    assembly: Assembly
+    header: Header
+    table: bool
 
-def _render(
-    context: Context, assembly: Assembly, table: bool, located: Located
-) -> tuple[Chunk, Summary]:
-    (records, alts, hits, _), summary = located, Summary()
-    summary.records = len(records)
-    unknown = {name for name in set(records.run_contigs) if assembly.contig_number(name) < 0}
-    if unknown:
-        for name, count in zip(records.run_contigs, records.run_lengths.tolist(), strict=True):
-            if name in unknown:
-                summary.unknown_contigs[name] += count
-    if not len(hits.allele):
-        return b"" if table else records.text, summary
-    found = annotate(hits, context.scorer)
-    summary.count(found, assembly)
-    rows, values = hits.allele[found.main], fields(found, assembly, context.features)
-    if table:
-        return table_rows(alts.names(rows), values), summary
-    return annotated_chunk(records, alts, rows, context.keys, values), summary
+    def _locate(self, chunk: Chunk) -> Located:
+        given = Records(chunk, self.header.columns)
+        records = without_our_keys(without_blank_lines(given))
+        alts = records.alleles(self.assembly)
+        return Located(records, alts, locate(self.assembly, alts.alleles), given.line_count)
 
+    def _render(self, located: Located) -> tuple[Pieces, Summary]:
+        (records, alts, hits, _), summary = located, Summary()
+        context, assembly = self.context, self.assembly
+        summary.records = len(records)
+        unknown = {name for name in set(records.run_contigs) if assembly.contig_number(name) < 0}
+        if unknown:
+            for name, count in zip(records.run_contigs, records.run_lengths.tolist(), strict=True):
+                if name in unknown:
+                    summary.unknown_contigs[name] += count
+        if not len(hits.allele):
+            return [] if self.table else [records.text], summary
+        found = annotate(hits, context.scorer)
+        summary.count(found, assembly)
+        rows, values = hits.allele[found.main], fields(found, assembly, context.features)
+        if self.table:
+            return [table_rows(alts.names(rows), values)], summary
+        return annotated_chunk(records, alts, rows, context.keys, values), summary
 
-def annotate_chunks(
-    context: Context,
-    assembly: Assembly,
-    header: Header,
-    chunks: Iterable[Chunk],
-    table: bool,
-    counter: LineCounter,
-    workers: Workers,
-) -> Iterator[tuple[Chunk, Summary]]:
-    """The output and the counts for each chunk, in order."""
+    def in_threads(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
+        def located(workers: Workers) -> Iterator[Located]:
+            with counter.naming_errors():
+                for chunk in workers.map(self._locate, chunks):
+                    counter.lines += chunk.line_count
+                    yield chunk
 
-    def located() -> Iterator[Located]:
-        with counter.naming_errors():
-            for chunk in workers.map(partial(_locate, assembly, header.columns), chunks):
-                counter.lines += chunk.line_count
-                yield chunk
+        with open_workers(jobs) as workers:
+            marked = mark_shared_codons(located(workers), self.header.samples)
+            yield from workers.map(self._render, marked)
 
-    marked = mark_shared_codons(located(), header.samples)
-    return workers.map(partial(_render, context, assembly, table), marked)
+    def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[Pieces, Summary, int]:
+        """The output, the counts and the number of lines of a chunk between its neighbours."""
 
+        def beside(lines: bytes) -> list[Located]:
+            # A bad line is reported by the chunk that it belongs to.
+            with suppress(LineError):
+                return [self._locate(lines)] if lines and self.header.samples else []
+            return []
 
-@contextmanager
-def annotate_forked(
-    context: Context,
-    assembly: Assembly,
-    header: Header,
-    chunks: Iterable[Chunk],
-    table: bool,
-    counter: LineCounter,
-    jobs: int,
-) -> Iterator[Iterator[tuple[Chunk, Summary]]]:
-    """The same as `annotate_chunks`, with each chunk's whole path in another process."""
-    from sapannot.forked import forked_map
+        located = self._locate(texts[1])
+        in_order = [*beside(texts[0]), located, *beside(texts[2])]
+        list(mark_shared_codons(in_order, self.header.samples))
+        pieces, summary = self._render(located)
+        return list(map(bytes, pieces)), summary, located.line_count
 
-    def beside(lines: bytes) -> list[Located]:
-        # A bad line is reported by the chunk that it belongs to.
-        with suppress(LineError):
-            return [_locate(assembly, header.columns, lines)] if lines else []
-        return []
+    def in_forks(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
+        from sapannot.forked import forked_map
 
-    def annotate_one(chunk: bytes, neighbours: tuple[bytes, bytes]) -> tuple[Chunk, Any]:
-        located, (before, after) = _locate(assembly, header.columns, chunk), map(beside, neighbours)
-        list(mark_shared_codons([*before, located, *after], header.samples))
-        text, summary = _render(context, assembly, table, located)
-        return text, (summary, located.line_count)
-
-    def counted(results: Iterator[Any]) -> Iterator[tuple[Chunk, Summary]]:
-        with counter.naming_errors():
-            for text, (summary, line_count) in results:
+        results = forked_map(self._between, with_neighbours(chunks), jobs)
+        with closing(results), counter.naming_errors():
+            for pieces, summary, line_count in results:
                 counter.lines += line_count
-                yield text, summary
-
-    with forked_map(annotate_one, with_neighbours(chunks), jobs) as results:
-        yield counted(results)
+                yield pieces, summary

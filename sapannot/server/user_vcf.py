@@ -14,7 +14,7 @@ import numpy as np
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
 from sapannot.formats import text
-from sapannot.formats.chunks import gather_lines
+from sapannot.formats.chunks import gather_lines, lines_of
 from sapannot.formats.listing import Listing
 from sapannot.formats.output import open_annotated
 from sapannot.formats.variant_list import VariantReader
@@ -90,8 +90,7 @@ class UserSource(Source):
                 choices = context.candidates(shown, header.contig_lengths)
                 self.assembly = context.assembly(self.summary.assembly or choices[0].assembly.name)
                 spelling = with_mitochondrion(self.assembly, header.contig_lengths, shown)
-                lines = (line for chunk in chunks for line in bytes(chunk).split(b"\n")[:-1])
-                table, contigs = self._copy(lines, keys, spelling, sites, shown)
+                table, contigs = self._copy(lines_of(chunks), keys, spelling, sites, shown)
             self._text = mmap.mmap(sites.fileno(), 0, access=mmap.ACCESS_READ)
         table = table[np.argsort(table[:, 0], kind="stable")].T.copy()
         self._start, self._end, self._offset, self._highest = table
@@ -148,7 +147,7 @@ class UserSource(Source):
         """As BGZF, with its index."""
         with open_annotated(path, write_index=True) as write:
             write(self._header)
-            for chunk in gather_lines(self._lines(self._offset)):
+            for chunk in gather_lines(self._lines(self._offset), b""):
                 write(chunk)
 
     def _records(self, start: int, end: int) -> np.ndarray:
