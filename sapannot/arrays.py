@@ -19,3 +19,17 @@ def run_starts(values: np.ndarray) -> np.ndarray:
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
+
+
+def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each distinct key, in the keys' order, and the group of each row.
+
+    Keys are whole numbers from 0 to 2**38. Sorting each with its row in the low bits is several
+    times faster than the `argsort` of `np.unique`.
+    """
+    shift = len(keys).bit_length()
+    packed = np.sort(keys.astype(np.int64) << shift | np.arange(len(keys)))
+    rows, first = packed & (1 << shift) - 1, run_starts(packed >> shift)
+    groups = np.empty(len(keys), np.intp)
+    groups[rows] = np.cumsum(first) - 1
+    return rows[first], groups

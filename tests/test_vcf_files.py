@@ -9,7 +9,18 @@ import sys
 import pysam
 import pysam.bcftools
 import pytest
-from helpers import BRAF, COLUMNS, EXAMPLE, body, infos, read_bytes, record, table, vcf
+from helpers import (
+    BRAF,
+    COLUMNS,
+    EXAMPLE,
+    body,
+    infos,
+    read_bytes,
+    record,
+    table,
+    vcf,
+    without_keys,
+)
 
 import sapannot
 from sapannot.formats import chunks
@@ -179,6 +190,31 @@ def test_bgzf_cut_between_blocks(run, forms, tmp_path, name):
     (tmp_path / name).write_bytes(cut := (forms / name).read_bytes()[:-28])
     for result in (run("vcf", tmp_path / name, status=1), run("vcf", "-", input=cut, status=1)):
         assert "cut short" in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("end", ["\n", ""])
+@pytest.mark.parametrize("name", ["out.vcf", "out.vcf.gz"])
+def test_a_cohort_is_the_same_from_a_file_or_a_pipe_and_for_any_jobs(run, tmp_path, name, end):
+    calls = " ".join(["0|1"] * 3000)
+    lines = [f"7 {at} A T . GT {calls}" for at in range(1, 300)]
+    lines[100:102] = [f"{BRAF} . GT {calls}", f"7 140753337 C T SAP_NOTE=old GT {calls}"]
+    (tmp_path / "in.vcf").write_text(text := vcf(*lines, samples=3000).rstrip() + end)
+    outputs = set()
+    for source, jobs in (("-", 1), ("-", 2), (tmp_path / "in.vcf", 1), (tmp_path / "in.vcf", 3)):
+        run("vcf", source, "-j", jobs, "-o", tmp_path / name, input=text if source == "-" else "")
+        outputs.add((tmp_path / name).read_bytes())
+    result = read_bytes(tmp_path / name).decode()
+    assert len(outputs) == 1 and result.count("shared_codon") == 2
+    assert list(map(without_keys, body(result))) == list(map(without_keys, body(text)))
+
+
+def test_a_damaged_bcf_names_the_cause(run, forms, tmp_path):
+    content = gzip.decompress((forms / "in.bcf").read_bytes())
+    for damaged in (content[:-20], content[:40]):
+        (tmp_path / "in.bcf").write_bytes(damaged)
+        result = run("vcf", tmp_path / "in.bcf", "-o", tmp_path / "out.vcf", status=1)
+        assert "in.bcf: cannot read the BCF: " in result.stderr and result.stderr.count("\n") == 1
+        assert not (tmp_path / "out.vcf").exists()
 
 
 def test_workers_report_the_right_line(run):

@@ -1,6 +1,8 @@
 """The chunked reader and writer equal a plain one that takes a line at a time."""
 
 import contextlib
+import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sapannot
-from sapannot.formats import chunks
+from sapannot.arrays import group_keys
+from sapannot.formats import byte_scan, chunks
 from sapannot.formats.fields import KEYS
 from sapannot.formats.vcf_scan import Records
 from sapannot.runs.lists import score_file
@@ -128,3 +131,38 @@ def test_damaged_list_gives_a_table_or_a_message(annotator, tmp_path_factory, ch
     with contextlib.suppress(sapannot.DataError):
         score_file(annotator, source, output, ensembl=ensembl)
         assert {line.count(b"\t") for line in output.read_bytes().split(b"\n")[1:-1]} == {len(KEYS)}
+
+
+texts = st.lists(st.sampled_from([b"\t", b"\n", b"SAP_", b"_", b"\0", b"x" * 60, b"x" * 2100]))
+
+
+@given(texts.map(b"".join), st.integers(0, 5), st.sampled_from([64, 4096]))
+def test_scan_equals_a_search_byte_by_byte(text, skipped, block):
+    view = memoryview(b"\n_SAP"[:skipped] + text)[skipped:]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(byte_scan, "_BLOCK_BYTES", block)
+        found = byte_scan.scan(view, b"SAP_")
+    newlines, tabs, markers = (
+        [match.start() for match in re.finditer(part, text)] for part in (b"\n", b"\t", b"SAP_")
+    )
+    assert (found.newlines.tolist(), found.markers.tolist()) == (newlines, markers)
+    offsets = np.arange(len(text))
+    before = np.searchsorted(tabs, offsets)
+    assert found.tabs.before(offsets).tolist() == before.tolist()
+    followed = before + 3 <= len(tabs)
+    for passed, column in enumerate(found.tabs.following(offsets[followed], 3)):
+        assert column.tolist() == [tabs[count + passed] for count in before[followed]]
+
+
+@given(texts.map(lambda parts: b"".join([*parts, b"\n"])), st.lists(st.integers(0, 400)))
+def test_slices(text, cuts):
+    bounds = np.array(sorted([0, *cuts, len(text)])).clip(0, len(text))
+    pieces = byte_scan.slices(memoryview(text), bounds[:-1], bounds[1:])
+    assert list(map(bytes, pieces)) == [text[start:end] for start, end in pairwise(bounds)]
+
+
+@given(st.lists(st.integers(0, 9) | st.integers(0, 2**38)))
+def test_group_keys(keys):
+    keys = np.array(keys, np.int64)
+    expected = np.unique(keys, return_index=True, return_inverse=True)[1:]
+    assert all(map(np.array_equal, group_keys(keys), expected))

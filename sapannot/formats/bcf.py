@@ -38,19 +38,23 @@ def viewed(path: StrPath, failure: str, *options: str) -> Iterator[Any]:
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process,
     ):
         stream: Any = process.stdout
+
+        def check() -> None:
+            if not stream.peek(1) and process.wait():
+                log.seek(0)
+                causes = (line for line in log if line.strip() and not line.startswith("[W::"))
+                raise DataError(f"{failure}: {next(causes, 'htslib stopped').strip()}") from None
+
         try:
             yield stream
         except DataError:
             # Text that ends too early may be the converter's doing.
-            if stream.peek(1) or not process.wait():
-                raise
+            check()
+            raise
+        else:
+            check()
         finally:
-            failed = sys.exception() is None and not stream.peek(1) and process.wait()
             process.kill()
-        if failed:
-            log.seek(0)
-            causes = [line for line in log if line.strip() and not line.startswith("[W::")]
-            raise DataError(f"{failure}: {causes[0].strip() if causes else 'htslib stopped'}")
 
 
 def _copy(stream: Any, write: Write) -> None:

@@ -14,6 +14,7 @@ _BLOCK_BYTES = 1 << 19
 _ONE = np.uint64(1)
 _EACH_BYTE = 0x0101010101010101
 _MOST_DIGITS = 16
+_SHORT = 128
 
 
 def words(array: np.ndarray) -> np.ndarray:
@@ -121,3 +122,20 @@ def integers(data: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.n
         high, wrong_high = _eight_digits(text[start - (width == 0)], np.minimum(width - low, 8))
         values, wrong = values + high * 10**8, wrong | wrong_high | (width > _MOST_DIGITS)
     return values, wrong | (width == 0)
+
+
+def slices(text: memoryview, start: np.ndarray, end: np.ndarray) -> list[bytes | memoryview]:
+    """Some ranges of the text: views of the long ones, and copies, made in bulk, of the rest."""
+    data, width = np.frombuffer(text, np.uint8), end - start
+    # NumPy's strings drop NULs at their end.
+    short = (width <= _SHORT) & (start < len(data) - _SHORT) & (data.take(end - 1) != 0)
+    pieces: list[bytes | memoryview] = [b""] * len(start)
+    if longest := int(width.max(initial=0, where=short)):
+        rows = np.ndarray(len(data) - longest, f"S{longest}", data, strides=(1,))[start * short]
+        cells = rows.view(np.uint8).reshape(-1, longest)
+        cells *= np.tri(longest + 1, longest, -1, np.uint8).take(width * short, axis=0)
+        pieces = rows.tolist()
+    long = np.flatnonzero(~short)
+    for at, low, high in zip(long.tolist(), start[long].tolist(), end[long].tolist(), strict=True):
+        pieces[at] = text[low:high]
+    return pieces

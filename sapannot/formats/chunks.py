@@ -1,17 +1,21 @@
 """Cuts a stream into chunks of whole lines."""
 
 import mmap
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain, islice
 from typing import AnyStr, NamedTuple
 
+import numpy as np
+
 from sapannot.errors import DataError, LineError
 
-# A chunk aims at this many lines, within these sizes: enough to spread the fixed cost of each, and
-# few enough for its arrays to stay in the cache.
-CHUNK_LINES, CHUNK_BYTES, _GROWTH = 80_000, 1 << 20, 28
+# A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
+# arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
+CHUNK_LINES, CHUNK_BYTES = 80_000, 1 << 20
+_GROWTH, _MAPPED_GROWTH = 12, 32
 # Room for a million samples of 130 bytes each.
 LONGEST_LINE = 128 << 20
 # Text on its way out, not yet joined.
@@ -30,7 +34,7 @@ def whole_line(line: bytes, name: str) -> bytes:
 
 
 class Span(NamedTuple):
-    """Whole lines of an open file. Whoever works on them maps them, so they are never copied."""
+    """A range of an open file. Whoever works on it maps it, so it is never copied."""
 
     descriptor: int
     start: int
@@ -51,6 +55,15 @@ def text_of(chunk: Chunk) -> memoryview:
     return memoryview(mapped)[skew:]
 
 
+def portable(piece: bytes | memoryview, chunk: Chunk, text: memoryview) -> Chunk:
+    """A piece as another process can take it: by its place, if it is a view of a span's `text`."""
+    if isinstance(chunk, Span) and isinstance(piece, memoryview) and piece.obj is text.obj:
+        inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, text))
+        start = chunk.start + inner - outer
+        return Span(chunk.descriptor, start, start + len(piece))
+    return bytes(piece)
+
+
 def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
     """At least `size` bytes if there are as many, up to the end of a line."""
     chunk = stream.read(size)
@@ -60,10 +73,10 @@ def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
 
 
 def _pass_lines(stream: BufferedIOBase, size: int) -> Span | None:
-    """The same without reading them; None near the end of the file."""
-    start = stream.tell()
-    stream.seek(start + size)
-    if stream.readline(LONGEST_LINE).endswith(b"\n"):
+    """The same without reading them; None if the file ends first, without a newline."""
+    start, end = stream.tell(), stream.seek(0, os.SEEK_END)
+    stream.seek(max(start, min(start + size, end - 1)))
+    if stream.readline(LONGEST_LINE).endswith(b"\n") and start < end:
         return Span(stream.fileno(), start, stream.tell())
     stream.seek(start)
     return None
@@ -71,13 +84,12 @@ def _pass_lines(stream: BufferedIOBase, size: int) -> Span | None:
 
 def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[Chunk]:
     """Chunks that end in a newline. They are valid while the stream is open."""
-    size = CHUNK_BYTES
-    while chunk := (stream.seekable() and _pass_lines(stream, size)) or read_lines(
-        stream, name, size
-    ):
+    size, mapping = CHUNK_BYTES, stream.seekable()
+    growth = _MAPPED_GROWTH if mapping else _GROWTH
+    while chunk := (mapping and _pass_lines(stream, size)) or read_lines(stream, name, size):
         sample = bytes(text_of(chunk)[: 1 << 16])
         size = CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1)
-        size = min(max(size, CHUNK_BYTES), _GROWTH * CHUNK_BYTES)
+        size = min(max(size, CHUNK_BYTES), growth * CHUNK_BYTES)
         yield chunk
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sapannot.arrays import group_keys
 from sapannot.formats import text
 from sapannot.formats.text import Field, Part
 from sapannot.genome.assembly import Assembly
@@ -64,9 +65,10 @@ def _names(array: np.ndarray, index: np.ndarray) -> list[str]:
 def _identities(found: Annotations, chosen: np.ndarray, assembly: Assembly) -> list[Field]:
     """gene, transcript, protein and refseq."""
     hits, pack = found.hits, assembly.pack
-    pairs = (hits.transcript[chosen] + 1) << 32 | hits.protein[chosen] + 1
-    pairs, codes = np.unique(pairs, return_inverse=True)
-    transcript, protein = (pairs >> 32) - 1, (pairs & 0xFFFFFFFF) - 1
+    transcript, protein = hits.transcript[chosen], hits.protein[chosen]
+    # A transcript has one protein, but a protein need not have a transcript.
+    first, codes = group_keys(np.where(transcript < 0, protein + 1, transcript + len(pack) + 1))
+    transcript, protein = transcript[first], protein[first]
     genes = zip(_names(assembly.genes, transcript), _names(pack.genes, protein), strict=True)
     lists = (
         [placed or unplaced for placed, unplaced in genes],
@@ -84,10 +86,13 @@ def _changes(found: Annotations, chosen: np.ndarray) -> list[Field]:
     before, after = zip(*protein, strict=True)
     shift = np.array([c[0].offset + 1 if b else 0 for b, c in zip(before, changes, strict=True)])
     shift, has_dna = shift[codes], np.fromiter(map(bool, dna), bool)[codes]
-    prefix = ["c." if change else "" for change in dna]
     residue = text.numbers((base // 3 + shift) * (shift > 0))
     return [
-        [Part(prefix, codes), text.numbers((base + 1) * has_dna), Part(dna, codes)],
+        [
+            Part(["", "c."], has_dna.view(np.uint8)),
+            text.numbers((base + 1) * has_dna),
+            Part(dna, codes),
+        ],
         [Part(before, codes), residue, Part(after, codes)],
         [Part(effect, codes)],
     ]
@@ -97,13 +102,9 @@ def _verdicts(found: Annotations, chosen: np.ndarray) -> list[Field]:
     """score, score_max, class, confidence and acmg."""
     columns = (found.score, found.score_max, found.deleterious, found.confidence, found.acmg)
     tables = (DECIMALS, DECIMALS, _CLASSES, DECIMALS, text.objects(ACMG_NAMES))
-    key = np.zeros(len(chosen), np.int64)
-    for column in columns:
-        key = key << 11 | column[chosen] & 2047
-    unique, codes = np.unique(key, return_inverse=True)
-    example = np.empty(len(unique), np.intp)
-    example[codes] = chosen
-    return [[Part(t[c[example]].tolist(), codes)] for t, c in zip(tables, columns, strict=True)]
+    values = [column[chosen] for column in columns]
+    first, codes = group_keys(np.ravel_multi_index(values, list(map(len, tables)), "wrap"))
+    return [[Part(t[v[first]].tolist(), codes)] for t, v in zip(tables, values, strict=True)]
 
 
 def _candidates(found: Annotations, chosen: np.ndarray) -> Field:

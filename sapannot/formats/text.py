@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import product, starmap
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from sapannot.arrays import group_keys
 
 
 class Part(NamedTuple):
@@ -38,8 +42,8 @@ def numbers(values: np.ndarray) -> Part:
 
 
 def distinct(values: np.ndarray, label: Callable[[Any], str]) -> Part:
-    unique, codes = np.unique(values, return_inverse=True)
-    return Part(list(map(label, unique.tolist())), codes)
+    first, codes = group_keys(values)
+    return Part(list(map(label, values[first].tolist())), codes)
 
 
 def scattered(count: int, rows: Sequence[int] | np.ndarray, texts: Iterable[str]) -> Part:
@@ -82,14 +86,24 @@ def relabelled(field: Field, prefix: str, missing: str, escape: Callable[[str], 
 
 
 def merged(parts: Iterable[Part]) -> list[Part]:
-    """The same text in fewer parts: those with the same codes become one, and empty ones go."""
-    fewer: list[Part] = []
-    for part in parts:
-        if fewer and part.codes is fewer[-1].codes:
-            fewer[-1] = Part(list(map(str.__add__, fewer[-1].labels, part.labels)), part.codes)
-        elif not fewer or any(part.labels):
-            fewer.append(part)
-    return fewer
+    """The same text in fewer parts. Empty ones go, and neighbours become one if they have the same
+    codes, or far fewer pairs of labels than rows."""
+    last, *rest = parts
+    fewer = []
+    for part in rest:
+        if part.codes is last.codes:
+            last = Part(list(map(add, last.labels, part.labels)), part.codes)
+        elif not any(part.labels):
+            continue
+        elif 16 * len(last.labels) * len(part.labels) < len(part.codes):
+            pairs = list(starmap(add, product(last.labels, part.labels)))
+            # A code of -1 stands for the last label.
+            before, after = (np.arange(len(one.labels)).take(one.codes) for one in (last, part))
+            last = Part(pairs, before * len(part.labels) + after)
+        else:
+            fewer.append(last)
+            last = part
+    return [*fewer, last]
 
 
 def join(parts: Iterable[Part]) -> str:

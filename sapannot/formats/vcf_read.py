@@ -50,6 +50,8 @@ class Vcf(NamedTuple):
     name: str
     header: Header
     chunks: Iterator[Chunk]
+    #: Whether the chunks are spans of a plain file.
+    mapped: bool
 
 
 def index_of(path: StrPath) -> str:
@@ -132,4 +134,4 @@ def open_vcf(path: StrPath, region: Region | None = None) -> Iterator[Vcf]:
             index_of(path)
             name = f"{name} ({region.contig}, counted from the region)"
         indexed = region and not bcf and _indexed_chunks(path, header, region)
-        yield Vcf(name, header, indexed or read_chunks(stream, name))
+        yield Vcf(name, header, indexed or read_chunks(stream, name), stream.seekable())

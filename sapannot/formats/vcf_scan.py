@@ -22,7 +22,7 @@ class Records:
     """
 
     def __init__(self, chunk: Chunk, columns: int) -> None:
-        self.text = text_of(chunk)
+        self.chunk, self.text = chunk, text_of(chunk)
         self.bytes = np.frombuffer(self.text, np.uint8)
         self.columns = columns
         self.ends, self.tabs, self.our_keys = scan(self.text, b"SAP_")

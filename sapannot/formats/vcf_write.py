@@ -7,6 +7,7 @@ import numpy as np
 
 from sapannot.arrays import offsets_of, run_starts
 from sapannot.formats import text
+from sapannot.formats.byte_scan import slices
 from sapannot.formats.chunks import Pieces
 from sapannot.formats.fields import Key
 from sapannot.formats.text import Field, Part
@@ -58,10 +59,7 @@ def _spliced(
     chunk: memoryview, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
 ) -> Pieces:
     """The chunk with each of some ordered ranges replaced by a row of the columns' bytes."""
-    # Slices of a view copy nothing, but those of bytes are quicker to make.
-    source = chunk if len(chunk) > 500 * len(starts) else bytes(chunk)
-    bounds = zip([0, *ends.tolist()], [*starts.tolist(), len(chunk)], strict=True)
-    kept, width = [source[start:end] for start, end in bounds], len(columns) + 1
+    kept, width = slices(chunk, np.append(0, ends), np.append(starts, len(chunk))), len(columns) + 1
     blocks: Pieces = []
     # A join needs 80 bytes for each piece, which for a block of rows stay in the cache.
     for first in range(0, len(kept), _BLOCK_ROWS):

@@ -80,11 +80,13 @@ def borrowed_states(states: np.ndarray) -> np.ndarray:
     return np.where(states == 0, 0, states + step).astype(np.uint8)
 
 
+@cache
 def fits(codon: str, pattern: str) -> bool:
     """Whether a codon has the bases of a pattern such as `.G.`."""
     return overlay(codon, pattern) == codon
 
 
+@cache
 def overlay(codon: str, pattern: str) -> str:
     return "".join([old if new == "." else new for old, new in zip(codon, pattern, strict=True)])
 

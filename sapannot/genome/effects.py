@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from sapannot.residues import METHIONINE, STOP, THREE_LETTERS
@@ -120,11 +121,19 @@ class Outcome(NamedTuple):
     @classmethod
     def of_changes(cls, changes: Iterable[Change], dna: str = "", notes: int = 0) -> "Outcome":
         """The outcome of one codon's possible changes."""
-        ordered = tuple(sorted(set(changes), key=lambda change: (change.effect, change)))
-        known = len(ordered) == 1
-        notes |= 0 if known else NOTE["codon_unknown"]
-        plain = cls.of_effects((change.effect for change in ordered), dna, notes)
-        return plain._replace(changes=ordered, protein=ordered[0].hgvs if known else ("", ""))
+        plain = _plain_outcome(frozenset(changes))
+        return cls(
+            plain.effect, plain.severity, plain.changes, plain.protein, dna, plain.notes | notes
+        )
+
+
+@lru_cache(10_000)
+def _plain_outcome(changes: frozenset[Change]) -> Outcome:
+    ordered = tuple(sorted(changes, key=lambda change: (change.effect, change)))
+    known = len(ordered) == 1
+    notes = 0 if known else NOTE["codon_unknown"]
+    plain = Outcome.of_effects((change.effect for change in ordered), notes=notes)
+    return plain._replace(changes=ordered, protein=ordered[0].hgvs if known else ("", ""))
 
 
 REF_MISMATCH = Outcome.of_effects([Effect.coding_sequence_variant], notes=NOTE["ref_mismatch"])

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from sapannot.arrays import group_keys
 from sapannot.genome.alleles import Alleles, Hits
 from sapannot.genome.assembly import Assembly, Role
 from sapannot.genome.codons import BASES, NO_BASE, Site, codon_changes
@@ -51,13 +52,14 @@ def _single_base_hits(assembly: Assembly, alleles: Alleles) -> Hits:
     site = (residue << 8 | state) << 2 | assembly.mitochondrial[transcript] * 2 | start
     where = np.where(distance == 0, site << 2 | base - 3 * codon, (distance + 2) << 2 | _INTRON)
     change = alleles.ref[allele] << 2 | alleles.alt[allele]
-    keys, outcome = np.unique(where << 4 | change ^ minus * np.uint8(15), return_inverse=True)
+    keys = where << 4 | change ^ minus * np.uint8(15)
+    examples, outcome = group_keys(keys)
 
     near = (intron_before & (along < JUNCTION_BASES)) | (
         intron_after & (along >= length - JUNCTION_BASES)
     )
     notes = (near & (distance == 0)) * NOTE["near_splice"]
-    outcomes = list(map(_outcome, keys.tolist()))
+    outcomes = list(map(_outcome, keys[examples].tolist()))
     hits = Hits(allele, transcript, assembly.protein[transcript], base, notes, outcome, outcomes)
     return hits.take(np.flatnonzero(near | (distance == 0)))
 
@@ -98,8 +100,9 @@ def protein_hits(
     """Hits for changes of the stored residues that are given in protein terms."""
     wild = assembly.pack.residues[assembly.pack.starts[protein] + position].astype(np.intp)
     start = (position == 0) & (wild == METHIONINE)
-    keys, outcome = np.unique(wild << 6 | mutant << 1 | start, return_inverse=True)
+    keys = wild << 6 | mutant << 1 | start
+    examples, outcome = group_keys(keys)
     transcript = assembly.protein_transcript[protein]
     notes = np.append(_ROLE_NOTES[assembly.role], 0)[transcript]
-    outcomes = list(map(_protein_outcome, keys.tolist()))
+    outcomes = list(map(_protein_outcome, keys[examples].tolist()))
     return Hits(allele, transcript, protein, 3 * position, notes, outcome, outcomes)

@@ -78,7 +78,7 @@ def _annotate(
 ) -> tuple[Pieces, Summary]:
     context, summary = Context(**options), Summary()
     texts: Pieces = []
-    with open_vcf(source, task.region) as (name, header, chunks):
+    with open_vcf(source, task.region) as (name, header, chunks, _):
         (choice,) = context.candidates(name, header.contig_lengths)
         if context.provenance(choice) != provenance:
             raise DataError(

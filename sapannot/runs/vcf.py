@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import chain, islice
 
 from sapannot.files import StrPath, refuse_overwrite
 from sapannot.formats.chunks import LineCounter
@@ -12,8 +13,9 @@ from sapannot.runs.context import Context, choosing
 from sapannot.runs.summary import Summary
 from sapannot.runs.vcf_chunks import ChunkAnnotator, probe
 
-# With more, most of the work is on whole arrays, which threads share without a copy.
-_MOST_SAMPLES_TO_FORK = 100
+# With more samples, handing a line to another core costs more than annotating it. A fork maps the
+# lines of a plain file by itself, and is handed only their neighbours.
+_MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
 
 
 def annotate_vcf(
@@ -30,25 +32,32 @@ def annotate_vcf(
     table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
     with ExitStack() as stack:
         write = stack.enter_context(open_annotated(output, write_index, jobs))
-        name, header, chunks = stack.enter_context(open_vcf(source, only))
+        name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
         counter = LineCounter(name, header.line_count)
         choices = context.candidates(name, header.contig_lengths)
         chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
         choice, rest = stack.enter_context(chooser)
         summary = Summary(choice)
         annotator = ChunkAnnotator(context, choice.assembly, header, table)
+        forking = jobs > 1 and context.may_fork
         if scheduler:
             from sapannot.runs.cluster import on_cluster
 
             results = on_cluster(annotator, source, only, scheduler)
-        elif jobs > 1 and context.may_fork and header.samples <= _MOST_SAMPLES_TO_FORK:
+        elif header.samples > (
+            _MOST_SAMPLES_TO_MAP if forking and mapped else _MOST_SAMPLES_TO_SEND
+        ):
+            results = annotator.in_threads(rest, counter, 1)
+        elif forking:
             results = annotator.in_forks(rest, counter, jobs)
         else:
             results = annotator.in_threads(rest, counter, jobs)
         stack.enter_context(closing(results))
+        # A run that cannot start writes nothing.
+        first = list(islice(results, 1))
         opening = table_header if table else header.annotated
         write(opening(context.keys, context.provenance(choice)))
-        for pieces, counts in results:
+        for pieces, counts in chain(first, results):
             summary.add(counts)
             summary.check(name)
             write(*pieces)

@@ -4,10 +4,12 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from sapannot.errors import LineError
-from sapannot.formats.chunks import Chunk, LineCounter, Pieces
+from sapannot.formats.chunks import Chunk, LineCounter, Pieces, portable, text_of
 from sapannot.formats.fields import fields
-from sapannot.formats.shared_codon import Located, mark_shared_codons, with_neighbours
+from sapannot.formats.shared_codon import REACH, Located, mark_shared_codons, with_neighbours
 from sapannot.formats.table import table_rows
 from sapannot.formats.vcf_header import Header
 from sapannot.formats.vcf_scan import Records
@@ -77,20 +79,23 @@ class ChunkAnnotator(NamedTuple):
             marked = mark_shared_codons(located(workers), self.header.samples)
             yield from workers.map(self._render, marked)
 
-    def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[Pieces, Summary, int]:
+    def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[list[Chunk], Summary, int]:
         """The output, the counts and the number of lines of a chunk between its neighbours."""
+        before, chunk, after = texts
+        located = self._locate(chunk)
+        records, coding = located.records, located.alts.record[located.hits.allele]
 
-        def beside(lines: bytes) -> list[Located]:
+        def beside(lines: bytes, within_reach: np.ndarray) -> list[Located]:
             # A bad line is reported by the chunk that it belongs to.
             with suppress(LineError):
-                return [self._locate(lines)] if lines and self.header.samples else []
+                return [self._locate(lines)] if self.header.samples and within_reach.any() else []
             return []
 
-        located = self._locate(texts[1])
-        in_order = [*beside(texts[0]), located, *beside(texts[2])]
-        list(mark_shared_codons(in_order, self.header.samples))
+        left, right = beside(before, coding < REACH), beside(after, coding >= len(records) - REACH)
+        list(mark_shared_codons([*left, located, *right], self.header.samples))
         pieces, summary = self._render(located)
-        return list(map(bytes, pieces)), summary, located.line_count
+        sent = [portable(piece, records.chunk, records.text) for piece in pieces]
+        return sent, summary, located.line_count
 
     def in_forks(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
         from sapannot.forked import forked_map
@@ -99,4 +104,4 @@ class ChunkAnnotator(NamedTuple):
         with closing(results), counter.naming_errors():
             for pieces, summary, line_count in results:
                 counter.lines += line_count
-                yield pieces, summary
+                yield list(map(text_of, pieces)), summary

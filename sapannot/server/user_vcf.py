@@ -86,7 +86,7 @@ class UserSource(Source):
         keys = b"|".join([OUR_KEY, b"END", *(re.escape(key.encode()) for key in keep)])
         with TemporaryDirectory() as folder, TemporaryFile() as sites:
             self.summary = annotate_vcf(context, path, annotated := f"{folder}/annotated.vcf.gz")
-            with open_vcf(annotated) as (_, header, chunks):
+            with open_vcf(annotated) as (_, header, chunks, _):
                 choices = context.candidates(shown, header.contig_lengths)
                 self.assembly = context.assembly(self.summary.assembly or choices[0].assembly.name)
                 spelling = with_mitochondrion(self.assembly, header.contig_lengths, shown)
