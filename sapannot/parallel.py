@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 from sapannot.errors import DataError, UsageError
@@ -43,17 +43,35 @@ class Workers:
             yield pending.popleft().result()
 
 
+class _Forks(Workers):
+    """Forks anew for each map. `running` stops the workers of one that was left unfinished."""
+
+    def __init__(self, running: ExitStack, count: int) -> None:
+        super().__init__(count=count)
+        self._running = running
+
+    def _results(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        from sapannot.forked import forked_map
+
+        return self._running.enter_context(closing(forked_map(function, items, self.count)))
+
+
 @contextmanager
 def open_workers(
-    jobs: int = 1, scheduler: str | None = None, processes: bool = False
+    jobs: int = 1, scheduler: str | None = None, processes: bool = False, forks: bool = False
 ) -> Iterator[Workers]:
-    """Workers on a cluster if `scheduler` is given, or else `jobs` threads or processes."""
+    """Workers on a cluster if `scheduler` is given, or else `jobs` threads, processes or forks."""
     if scheduler:
         with _connect(scheduler) as client:
             threads = sum(client.nthreads().values())
             yield Workers(client.get_executor(pure=False), 2 * max(threads, 1))
     elif jobs == 1:
         yield Workers()
+    elif forks:
+        with ExitStack() as running:
+            yield _Forks(running, jobs)
     else:
         executor = _processes(jobs) if processes else _threads(jobs)
         try:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 
 from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath, display_name, open_text
@@ -16,7 +17,9 @@ def text_lines(chunk: bytes) -> list[str]:
     if b"\0" in chunk:
         line = chunk.count(b"\n", 0, chunk.index(b"\0"))
         raise LineError(line, "not plain text; save it as UTF-8 text or CSV")
-    lines = [line.decode(errors="replace").strip(" \ufeff") for line in chunk.splitlines()]
+    # The lines of a str also end at form feeds and the like.
+    whole = b"\n".join([*chunk.splitlines(), b""]).decode(errors="replace")
+    lines = list(map(str.strip, whole.split("\n")[:-1], repeat(" \ufeff")))
     if max(map(len, lines), default=0) > LONGEST_LIST_LINE:
         at = next(at for at, line in enumerate(lines) if len(line) > LONGEST_LIST_LINE)
         raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
@@ -35,7 +38,7 @@ def delimiter_of(line: str) -> str:
 def cells(line: str, delimiter: str = "") -> list[str]:
     """The cells of a line, without quotes and padding."""
     row = next(csv.reader([line], delimiter=delimiter or delimiter_of(line), skipinitialspace=True))
-    return [cell.strip() for cell in row]
+    return list(map(str.strip, row))
 
 
 def read_table(

@@ -1,10 +1,13 @@
 """Ensembl's default variant format, and its GVF dumps."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+
+import numpy as np
 
 from sapannot.formats.cells import cells, is_comment
-from sapannot.formats.listing import Listing
+from sapannot.formats.listing import Genomic, Listing
 from sapannot.genome.codons import reverse_complement
 
 _DEFAULT = re.compile(
@@ -15,8 +18,11 @@ _GVF = re.compile(
     r"([^\t]+)\t[^\t]*\t[^\t]*\t(\d{1,12})\t(\d{1,12})\t[^\t]*\t([-+.?])\t[^\t]*\t(.+)"
 )
 _BUILD = re.compile(r"##genome-build\s+(?:\S+\s+)?([^\s.]+)", re.I)
-
+_ATTRIBUTE = re.compile(r";\s*+(id|dbxref|reference_seq|variant_seq)\s*+=([^;]*)", re.I)
 _HAS_POSITION = re.compile(r"\d{5}|[ACGT-]/[ACGT-]")
+# The columns of the default format for one ALT, where an insertion has start = end + 1:
+# contig, start, end, REF, ALT, strand and name.
+_Row = tuple[str, int, int, str, str, str, str]
 
 
 def declared_assembly(lines: Iterable[str]) -> str | None:
@@ -29,41 +35,64 @@ def declared_assembly(lines: Iterable[str]) -> str | None:
     return None
 
 
-def _add(
-    listing: Listing,
-    contig: str,
-    start: int,
-    end: int,
-    ref: str,
-    alts: list[str],
-    minus: bool,
-    name: str,
-) -> None:
-    """Alleles in the default format's terms: an insertion has start = end + 1."""
-    old = "" if ref == "-" else ref.upper()
-    for alt in alts:
-        variant = f"{contig} {start} {end} {ref}/{alt} {'-' if minus else '+'} {name}".rstrip()
-        new = "" if alt == "-" else alt.upper()
-        if not old.strip("ACGTN") and len(old) != end - start + 1:
-            listing.add_problem(variant, "unreadable", "length_of_REF")
-        else:
-            forward = reverse_complement if minus else str
-            listing.add_allele(variant, contig, start - 1, forward(old), forward(new))
-
-
-def _add_gvf(listing: Listing, match: re.Match[str]) -> None:
+def _gvf_rows(match: re.Match[str]) -> list[_Row]:
     contig, first, last, strand, rest = match.groups()
-    pairs = (entry.partition("=") for entry in rest.strip('"').split(";"))
-    attributes = {key.strip().lower(): value for key, _, value in pairs}
+    attributes = {key.lower(): value for key, value in _ATTRIBUTE.findall(";" + rest.strip('"'))}
     ref, start, end = attributes.get("reference_seq", "~"), int(first), int(last)
     given = attributes.get("variant_seq", "~").split(",")
     # GVF puts an insertion after its one base, and may list the reference among the variants.
     start += ref == "-" and start == end
-    alts = [alt for alt in given if alt not in (ref, "@")] or given
-    name = attributes.get("dbxref", "").partition(",")[0].rpartition(":")[2] or attributes.get(
-        "id", ""
-    )
-    _add(listing, contig, start, end, ref, alts, strand == "-", name)
+    source = attributes.get("dbxref", "").partition(",")[0].rpartition(":")[2]
+    name, strand = source or attributes.get("id", ""), "-" if strand == "-" else "+"
+    alts = given if len(given) == 1 else [alt for alt in given if alt not in (ref, "@")] or given
+    return [(contig, start, end, ref, alt, strand, name) for alt in alts]
+
+
+def _default_rows(match: re.Match[str] | None) -> list[_Row]:
+    if not match:
+        return []
+    contig, start, end, ref, alts, strand, name = match.groups("")
+    # A number there is a strand that is neither 1 nor -1.
+    if not strand and name.lstrip("+-").isdecimal():
+        return []
+    ref, alts, strand = ref if alts else "~", alts or ref, "-" if "-" in strand else "+"
+    return [(contig, int(start), int(end), ref, alt, strand, name) for alt in alts.split("/")]
+
+
+def _forward(alleles: Sequence[str], minus: list[int]) -> list[str]:
+    """Upper-case alleles on the plus strand; `-` is the empty one."""
+    bases = ["" if allele == "-" else allele for allele in "\n".join(alleles).upper().split("\n")]
+    for at in minus:
+        bases[at] = reverse_complement(bases[at])
+    return bases
+
+
+def _listing(rows: list[_Row], unreadable: dict[int, str]) -> Listing:
+    """`unreadable` has lines by their row in the listing, in which `rows` take all other places."""
+    variants = [
+        f"{c} {s} {e} {r}/{a} {strand} {name}".rstrip() for c, s, e, r, a, strand, name in rows
+    ]
+    for row, line in unreadable.items():
+        variants.insert(row, line)
+    listing = Listing(variants)
+    for row in unreadable:
+        listing.add_problem(row, "unreadable")
+    if not rows:
+        return listing
+    numbers = np.delete(np.arange(len(variants)), list(unreadable))
+    contigs, starts, ends, refs, alts, strands, _ = zip(*rows, strict=True)
+    minus = [at for at, strand in enumerate(strands) if strand == "-"]
+    start, columns = np.array(starts), [contigs, _forward(refs, minus), _forward(alts, minus)]
+    fits = np.fromiter(map(len, columns[1]), np.int64) == np.array(ends) - start + 1
+    for at in np.flatnonzero(~fits).tolist():
+        # A symbolic allele may stand for any length.
+        if columns[1][at].strip("ACGTN"):
+            fits[at] = True
+        else:
+            listing.add_problem(numbers.item(at), "unreadable", "length_of_REF")
+    names, old, new = (list(compress(column, fits.tolist())) for column in columns)
+    listing.groups.append(Genomic(numbers[fits], names, start[fits] - 1, old, new))
+    return listing
 
 
 class EnsemblReader:
@@ -73,26 +102,23 @@ class EnsemblReader:
         self._in_title, self.skipped = True, 0
 
     def read(self, lines: Iterable[str]) -> Iterator[Listing]:
-        listing = Listing()
-        for line in lines:
-            if not (line := line.strip()) or is_comment(line):
+        rows: list[_Row] = []
+        unreadable: dict[int, str] = {}
+        for line in map(str.strip, lines):
+            if not line or (line[0] == "#" and is_comment(line)):
                 continue
             if "=" in line and (match := _GVF.fullmatch(line)):
-                _add_gvf(listing, match)
+                rows += _gvf_rows(match)
                 continue
             if not (match := _DEFAULT.fullmatch(line)) or '"' in line:
                 line = " ".join(filter(None, cells(line)))
                 match = _DEFAULT.fullmatch(line)
-            if match and (match[6] or not (match[7] or "").lstrip("+-").isdecimal()):
-                contig, start, end, ref, alts, strand, name = match.groups("")
-                ref, alts = (ref, alts) if alts else ("~", ref)
-                _add(
-                    listing, contig, int(start), int(end), ref, alts.split("/"), "-" in strand, name
-                )
-            elif self._in_title and not listing and not _HAS_POSITION.search(line):
+            if found := _default_rows(match):
+                rows += found
+            elif self._in_title and not (rows or unreadable or _HAS_POSITION.search(line)):
                 self.skipped += bool(line)
             elif line:
-                listing.add_problem(line, "unreadable")
-        self._in_title &= not listing
-        if listing:
-            yield listing
+                unreadable[len(rows) + len(unreadable)] = line
+        if rows or unreadable:
+            self._in_title = False
+            yield _listing(rows, unreadable)

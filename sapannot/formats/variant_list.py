@@ -1,98 +1,47 @@
-"""Variants as people write them: in protein, coding or genomic terms."""
+"""Reads lists of variants. Lines are matched one by one, and then checked on whole arrays."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import groupby, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sapannot.errors import LineError
-from sapannot.formats import text
+from sapannot.formats import spellings, text
 from sapannot.formats.cells import cells, is_comment
-from sapannot.formats.listing import Listing
+from sapannot.formats.listing import Changes, Genomic, Listing
+from sapannot.formats.spellings import RESIDUE_CODES, Layout, match_variant, matches_in
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.codons import reverse_complement
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import LETTERS, STOP, THREE_LETTERS, UNKNOWN
+from sapannot.residues import LETTERS, STOP, THREE_LETTERS
 
-BATCH_ROWS = 50_000
-RESIDUE_CODES = {
-    name.upper(): code for names in (LETTERS, THREE_LETTERS) for code, name in enumerate(names)
-}
-# In variant names, X is the older spelling of a stop.
-RESIDUE_CODES["X"] = STOP
-del RESIDUE_CODES[THREE_LETTERS[UNKNOWN].upper()]
-
-_NAME = r"(?P<name>[A-Z][\w.-]{0,39})(?: ?\([\w.-]{1,40}\))?"
-_RESIDUE = "|".join(map(re.escape, sorted(RESIDUE_CODES, key=len, reverse=True)))
-_CHANGE = rf"(?:p\.)?\(?(?P<wild>{_RESIDUE})(?P<at>\d{{1,9}})(?P<mutant>{_RESIDUE}|=)\)?"
-_POSITION = r"(?P<at>\d{1,12}|\d{1,3}(?:,\d{3}){1,3})(?:\.0)?"
-_PROTEIN = re.compile(rf"{_NAME}(?:[:\s]+|_(?=p\.)){_CHANGE}", re.I)
-_CODING = re.compile(
-    rf"{_NAME}[:\s]+c\.(?P<at>\d{{1,9}})(?P<intron>[+-]\d{{1,7}})?(?P<ref>[ACGT])>(?P<alt>[ACGT])"
-    r"(?: \(p\.[^()]{1,30}\))?",
-    re.I,
-)
-_GENOMIC = re.compile(
-    rf"(?P<name>\w[\w.]{{0,39}}?)(?:[:\s]+g\.|[-:_\s]+){_POSITION}[-:_\s]*"
-    r"(?P<ref>[ACGTN]+)(?:[-:_/>]|\s+|\s+[>/]\s+)(?P<alt>[ACGTN]+)",
-    re.I,
-)
-_LONE_CHANGE = re.compile(_CHANGE, re.I)
-_LOOKS_LIKE_VARIANT = re.compile(r"[A-Z]\d+[A-Z*=]|\b[cgp]\.|\d\w*>|\d{5}", re.I)
-_LOOKS_LIKE_NAME = re.compile(r"[A-Z][A-Z\d.-]{0,39}")
-_MOST_CELLS = 4
-# The columns in which a table may give a variant, and how they spell it.
-LAYOUTS = {
-    ("protein", "pos", "wt", "mut"): "{0}:{2}{1}{3}",
-    ("chrom", "genomic_pos", "ref", "alt"): "{}:{}:{}:{}",
-    ("chrom", "pos", "ref", "alt"): "{}:{}:{}:{}",
-    ("gene", "pos", "wt", "mut"): "{0}:{2}{1}{3}",
-    ("gene", "change"): "{}:{}",
-}
-COLUMN_ALIASES = {
-    alias: column
-    for column, aliases in {
-        "protein": "uniprot accession",
-        "pos": "position",
-        "chrom": "chr chromosome",
-        "ref": "reference reference_allele ref_allele",
-        "alt": "alternate alternative alternate_allele alt_allele",
-        "wt": "wild wild_type",
-        "mut": "mutant",
-        "change": "protein_change aa_change hgvsp",
-    }.items()
-    for alias in aliases.split()
-}
-# Text without a match has no variant in genomic terms.
-MAY_BE_GENOMIC = re.compile(rb"\d[^\w\n]*_*[ACGTN]+(?:[^\w\n]|_)+[ACGTN]|\bref", re.I)
+BATCH_ROWS = 30_000
 
 
-def _match(variant: str) -> re.Match[str] | None:
-    return _PROTEIN.fullmatch(variant) or _GENOMIC.fullmatch(variant) or _CODING.fullmatch(variant)
+class _Problem(NamedTuple):
+    """A row that is no variant. It has the attributes by which matches are told apart."""
+
+    string: str
+    note: str = "unreadable"
+    detail: str = ""
+    re: None = None
 
 
-def _layout(line: str) -> tuple[list[int], str] | None:
-    plain = (cell.lstrip("#").lower().replace(" ", "_") for cell in cells(line))
-    names = [COLUMN_ALIASES.get(name, name) for name in plain]
-    for columns, spelling in LAYOUTS.items():
-        if set(columns) <= set(names):
-            return list(map(names.index, columns)), spelling
-    return None
+# A whole protein comes as its name.
+_Entry = re.Match[str] | _Problem | str
 
 
-def _matches_in(row: list[str]) -> Iterator[re.Match[str] | str]:
-    """The variants in a row of cells, each of which may take several. A change that is left
-    without a protein comes as text; other cells are passed over."""
-    at = 0
-    while at < len(row):
-        spans = range(at + 1, min(at + _MOST_CELLS, len(row)) + 1)
-        found = next(((m, end) for end in spans if (m := _match(" ".join(row[at:end])))), None)
-        if found:
-            yield found[0]
-        elif _LONE_CHANGE.fullmatch(row[at]):
-            yield row[at]
-        at = found[1] if found else at + 1
+def _positions(texts: Sequence[str]) -> np.ndarray:
+    """0-based, from 1-based text."""
+    return np.fromiter(map(int, " ".join(texts).replace(",", "").split()), np.int64) - 1
+
+
+def _residues(texts: Sequence[str]) -> np.ndarray:
+    """-1 for `=`."""
+    return np.fromiter(map(RESIDUE_CODES.get, " ".join(texts).upper().split(), repeat(-1)), np.intp)
 
 
 class VariantReader:
@@ -103,109 +52,140 @@ class VariantReader:
         self._assembly, self._pack = assembly, assembly.pack
         self._lookup = lru_cache(100_000)(self._pack.lookup)
         self._in_title, self.skipped = titled, 0
-        #: The columns that a header names, and how they make a variant.
-        self.layout: tuple[list[int], str] | None = None
+        self.layout: Layout | None = None
 
-    @staticmethod
-    def reads_as_one(variant: str) -> bool:
-        return _match(variant) is not None
+    def read(self, lines: Sequence[str]) -> Iterator[Listing]:
+        for kind, run in groupby(self._entries(lines), str.__instancecheck__):
+            entries: list[Any] = list(run)
+            if kind:
+                yield from (listing for name in entries for listing in self._saturating(name))
+            else:
+                for start in range(0, len(entries), BATCH_ROWS):
+                    yield self._listing(entries[start : start + BATCH_ROWS])
 
-    def read(self, lines: Iterable[str]) -> Iterator[Listing]:
-        listing = Listing()
+    def _entries(self, lines: Sequence[str]) -> list[_Entry]:
+        entries: list[_Entry] = []
         for index, line in enumerate(lines):
-            if line.startswith("##fileformat=VCF"):
-                raise LineError(index, "this is a VCF; use `sapannot vcf`")
-            if self._in_title and (layout := _layout(line)):
+            if self._in_title and not entries and (layout := Layout.of(line)):
                 self.layout = layout
                 self.skipped += 1
-            elif not self.layout and (match := _match(line)):
-                self._add(listing, match)
+            elif not self.layout and (match := match_variant(line)):
+                entries.append(match)
+            elif line.startswith("##fileformat=VCF"):
+                raise LineError(index, "this is a VCF; use `sapannot vcf`")
             elif not is_comment(line):
-                self._add_row(listing, line)
-            self._in_title &= not listing
-            if len(listing) >= BATCH_ROWS:
-                yield listing
-                listing = Listing()
-        if listing:
-            yield listing
+                entries += self._row_entries(line, self._in_title and not entries)
+        self._in_title &= not entries
+        return entries
 
-    def _add_row(self, listing: Listing, line: str) -> None:
+    def _row_entries(self, line: str, in_title: bool) -> Sequence[_Entry]:
         row = cells(line)
-        if self.layout and any(row) and len(row) > max(self.layout[0]):
-            row = [self.layout[1].format(*(row[column] or "?" for column in self.layout[0]))]
+        if self.layout and (variant := self.layout.variant(row)):
+            if match := match_variant(variant):
+                return [match]
+            row = [variant]
         row = [cell for cell in row if cell]
-        found = list(_matches_in(row))
-        if any(not isinstance(match, str) for match in found):
-            for match in found:
-                if isinstance(match, str):
-                    listing.add_problem(match, "unreadable")
-                else:
-                    self._add(listing, match)
-        elif len(row) == 1 and self._lookup(row[0])[0]:
-            self._add_protein(listing, row[0])
-        elif not row:
-            return
-        elif self._in_title and not _LOOKS_LIKE_VARIANT.search(line):
+        found = list(matches_in(row))
+        if not all(isinstance(match, str) for match in found):
+            return [_Problem(match) if isinstance(match, str) else match for match in found]
+        if not row:
+            return []
+        if len(row) == 1 and self._lookup(row[0])[0]:
+            protein = self._protein(row[0])
+            return [protein if isinstance(protein, _Problem) else row[0]]
+        if in_title and not spellings.LOOKS_LIKE_VARIANT.search(line):
             self.skipped += 1
-        else:
-            named = len(row) == 1 and _LOOKS_LIKE_NAME.fullmatch(row[0])
-            listing.add_problem(" ".join(row), "unknown_gene" if named else "unreadable")
+            return []
+        named = len(row) == 1 and spellings.LOOKS_LIKE_NAME.fullmatch(row[0])
+        return [_Problem(" ".join(row), "unknown_gene" if named else "unreadable")]
 
-    def _add(self, listing: Listing, match: re.Match[str]) -> None:
-        variant, position = match.string, int(match["at"].replace(",", "")) - 1
-        if match.re is _GENOMIC:
-            listing.add_allele(variant, match["name"], position, match["ref"], match["alt"])
-        elif (protein := self._protein(listing, variant, match["name"])) is None:
-            return
-        elif match.re is _CODING:
-            self._add_coding(listing, match, protein, position)
-        elif (length := self._pack.lengths.item(protein)) < position or position < 0:
-            listing.add_problem(variant, "past_end", str(length), protein)
-        else:
-            wild = self._pack.residues.item(self._pack.starts.item(protein) + position)
-            if wild == RESIDUE_CODES[match["wild"].upper()]:
-                mutant = RESIDUE_CODES.get(match["mutant"].upper(), wild)
-                listing.add_change(variant, protein, position, mutant)
-            elif wild == STOP:
-                listing.add_problem(variant, "past_end", str(length), protein)
-            else:
-                residue = f"{THREE_LETTERS[wild]}{position + 1}"
-                listing.add_problem(variant, "wild_type_mismatch", residue, protein)
-
-    def _protein(self, listing: Listing, variant: str, name: str) -> int | None:
-        """The protein of a name; or None, after adding the row that says why not."""
+    def _protein(self, name: str) -> int | _Problem:
         kind, proteins = self._lookup(name)
         if len(proteins) == 1 and kind != "other_isoform":
             return proteins[0]
         note = {"": "unknown_gene", "other_isoform": kind}.get(kind, "ambiguous_gene")
-        listing.add_problem(variant, note, "/".join(map(self._pack.accession, proteins)))
-        return None
+        return _Problem(name, note, "/".join(map(self._pack.accession, proteins)))
 
-    def _add_coding(self, listing: Listing, match: re.Match[str], protein: int, base: int) -> None:
-        assembly, variant = self._assembly, match.string
-        transcript = assembly.transcript_of(protein, match["name"])
-        if transcript < 0:
-            return listing.add_problem(variant, "not_placed", protein=protein)
-        places, minus = assembly.places(transcript), assembly.minus[transcript]
-        if not 0 <= base < len(places):
-            return listing.add_problem(variant, "past_end", str(len(places)), protein)
-        intron = int(match["intron"] or 0)
-        place = int(places[base]) + (-intron if minus else intron)
-        if intron and (places[base] + np.sign(place - places[base])) in places:
-            return listing.add_problem(variant, "no_such_intron", protein=protein)
-        ref, alt = match["ref"].upper(), match["alt"].upper()
-        ref, alt = map(reverse_complement, (ref, alt)) if minus else (ref, alt)
-        contig = assembly.contigs[place >> CONTIG_SHIFT]
-        return listing.add_allele(variant, contig, place & LAST_POSITION, ref, alt, transcript)
+    def _proteins(self, listing: Listing, rows: np.ndarray, names: Sequence[str]) -> np.ndarray:
+        """The protein of each name; or -1, with a problem that says why not."""
+        found: dict[str, Any] = {name: self._protein(name) for name in set(names)}
+        numbers = {name: one for name, one in found.items() if isinstance(one, int)}
+        proteins = np.fromiter(map(numbers.get, names, repeat(-1)), np.intp)
+        for at in np.flatnonzero(proteins < 0).tolist():
+            listing.add_problem(rows.item(at), found[names[at]].note, found[names[at]].detail)
+        return proteins
 
-    def _add_protein(self, listing: Listing, name: str) -> None:
+    def _listing(self, entries: Sequence[Any]) -> Listing:
+        listing = Listing([entry.string for entry in entries])
+        patterns = [entry.re for entry in entries]
+        for pattern, group in (
+            (spellings.GENOMIC, _genomic),
+            (spellings.PROTEIN, partial(self._changes, listing)),
+            (spellings.CODING, partial(self._coding, listing)),
+        ):
+            if rows := [row for row, used in enumerate(patterns) if used is pattern]:
+                columns = zip(*[entries[row].groups("") for row in rows], strict=True)
+                listing.groups.append(group(np.array(rows), list(columns)))
+        for row in [row for row, used in enumerate(patterns) if used is None]:
+            listing.add_problem(row, entries[row].note, entries[row].detail)
+        return listing
+
+    def _changes(self, listing: Listing, rows: np.ndarray, columns: list[Any]) -> Changes:
+        names, wilds, positions, mutants = columns
+        pack, protein = self._pack, self._proteins(listing, rows, names)
+        position, mutant, length = _positions(positions), _residues(mutants), pack.lengths[protein]
+        wild = pack.residues.take(pack.starts[protein] + position, mode="clip")
+        # The stop after the last residue may change too.
+        inside = (position >= 0) & (position <= length)
+        fits = (protein >= 0) & inside & (wild == _residues(wilds))
+        for at in np.flatnonzero((protein >= 0) & ~fits).tolist():
+            if inside[at] and wild[at] != STOP:
+                problem = "wild_type_mismatch", f"{THREE_LETTERS[wild[at]]}{position[at] + 1}"
+            else:
+                problem = "past_end", str(length[at])
+            listing.add_problem(rows.item(at), *problem, protein.item(at))
+        mutant = np.where(mutant < 0, wild, mutant)
+        return Changes(rows[fits], protein[fits], position[fits], mutant[fits])
+
+    def _coding(self, listing: Listing, rows: np.ndarray, columns: list[Any]) -> Genomic:
+        names, positions, introns, refs, alts = columns
+        assembly, proteins = self._assembly, self._proteins(listing, rows, names)
+        transcript_of, places_of = cache(assembly.transcript_of), lru_cache(2000)(assembly.places)
+        placed, old, new = [], [], []
+        for at in np.flatnonzero(proteins >= 0).tolist():
+            row, protein, base = rows.item(at), proteins.item(at), int(positions[at]) - 1
+            if (transcript := transcript_of(protein, names[at])) < 0:
+                listing.add_problem(row, "not_placed", protein=protein)
+                continue
+            places, minus = places_of(transcript), assembly.minus.item(transcript)
+            step = int(introns[at] or 0) * (-1 if minus else 1)
+            if not 0 <= base < len(places):
+                listing.add_problem(row, "past_end", str(len(places)), protein)
+            elif step and places[base] + np.sign(step) in places:
+                listing.add_problem(row, "no_such_intron", protein=protein)
+            else:
+                forward = reverse_complement if minus else str
+                placed.append((row, places.item(base) + step, transcript))
+                old.append(forward(refs[at].upper()))
+                new.append(forward(alts[at].upper()))
+        rows, place, transcripts = np.array(placed, np.int64).reshape(-1, 3).T
+        contigs = [assembly.contigs[number] for number in (place >> CONTIG_SHIFT).tolist()]
+        return Genomic(rows, contigs, place & LAST_POSITION, old, new, transcripts)
+
+    def _saturating(self, name: str) -> Iterator[Listing]:
         """Every substitution of a protein."""
-        if (protein := self._protein(listing, name, name)) is not None:
-            batch = Substitutions.saturating(self._pack, [protein])
-            before = text.Part([f"{name}:{letter}" for letter in LETTERS], batch.wild)
+        every = Substitutions.saturating(self._pack, self._lookup(name)[1])
+        for start in range(0, len(every), BATCH_ROWS):
+            batch = every[start : start + BATCH_ROWS]
             parts = [
-                before,
+                text.Part([f"{name}:{letter}" for letter in LETTERS], batch.wild),
                 text.numbers(batch.position + 1),
                 text.Part(list(LETTERS), batch.mutant),
             ]
-            listing.add_changes(text.rows(parts), batch.protein, batch.position, batch.mutant)
+            changes = Changes(np.arange(len(batch)), batch.protein, batch.position, batch.mutant)
+            yield Listing(text.rows(parts), changes)
+
+
+def _genomic(rows: np.ndarray, columns: list[Any]) -> Genomic:
+    contigs, positions, refs, alts = columns
+    return Genomic(rows, contigs, _positions(positions), refs, alts)

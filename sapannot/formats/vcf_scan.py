@@ -153,12 +153,11 @@ class RecordAlleles:
         new = BASE_CODES[data.take(alt[owner] + 2 * self.number, mode="clip")]
         old[(old == new) | (new == NO_BASE)] = NO_BASE
         refs = source.strings(ref[rest], alt[rest] - 1)
-        parsed = Alleles.of(
-            (place, before, after if before and after else "*")
-            for place, before, several in zip(places[rest].tolist(), refs, alts, strict=True)
-            for after in several
-        )
+        pairs = [(one, other) for one, others in zip(refs, alts, strict=True) for other in others]
         rows, places = np.flatnonzero(~simple[owner]), places[owner]
+        # VCF has no empty allele, so one is read as symbolic.
+        news = [after if before and after else "*" for before, after in pairs]
+        parsed = Alleles.of(places[rows], [before for before, _ in pairs], news)
         places[rows], old[rows], new[rows] = parsed[:3]
         longer = {rows.item(row): pair for row, pair in parsed.longer.items()}
         self.alleles = Alleles(places, old, new, longer)

@@ -1,7 +1,7 @@
 """Alleles as readers hand them over, and the hits that they make on transcripts."""
 
 from collections.abc import Iterable, Sequence
-from itertools import permutations
+from itertools import permutations, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -46,23 +46,21 @@ class Alleles(NamedTuple):
     longer: dict[int, tuple[str, str]]
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[int, str, str]]) -> "Alleles":
-        """From (place, REF, ALT) in any letter case. Either allele may be empty."""
-        places: list[int] = []
-        codes, longer = bytearray(), {}
-        for place, ref, alt in rows:
-            if not (pair := _SINGLE_CHANGES.get((ref, alt))):
-                ref, alt, pair = ref.upper(), alt.upper(), bytes([NO_BASE, NO_BASE])
-                if ref != alt and not (alt.strip(BASES) or ref.strip(BASES + "N")):
-                    shift, old, new = trim(ref, alt)
-                    if (old, new) in _SINGLE_CHANGES:
-                        place, pair = place + shift, _SINGLE_CHANGES[old, new]
-                    else:
-                        longer[len(places)] = ref, alt
-            places.append(place)
-            codes += pair
-        bases = np.array(codes, np.uint8).reshape(-1, 2)
-        return cls(np.array(places, np.int64), bases[:, 0], bases[:, 1], longer)
+    def of(cls, places: np.ndarray, refs: Sequence[str], alts: Sequence[str]) -> "Alleles":
+        """From text in any letter case. Either allele may be empty."""
+        pairs = map(_SINGLE_CHANGES.get, zip(refs, alts, strict=True), repeat(bytes([NO_BASE] * 2)))
+        codes = np.frombuffer(bytearray().join(pairs), np.uint8).reshape(-1, 2)
+        places, longer = places.astype(np.int64), {}
+        for row in np.flatnonzero(codes[:, 0] == NO_BASE).tolist():
+            ref, alt = refs[row].upper(), alts[row].upper()
+            if ref != alt and not (alt.strip(BASES) or ref.strip(BASES + "N")):
+                shift, old, new = trim(ref, alt)
+                if pair := _SINGLE_CHANGES.get((old, new)):
+                    places[row] += shift
+                    codes[row] = tuple(pair)
+                else:
+                    longer[row] = ref, alt
+        return cls(places, codes[:, 0], codes[:, 1], longer)
 
 
 class Hits(NamedTuple):
@@ -91,8 +89,8 @@ class Hits(NamedTuple):
         return Hits._make([*(column[rows] for column in self[:6]), self.outcomes])
 
     def merged(self, other: "Hits") -> "Hits":
-        if not len(other.allele):
-            return self
+        if not len(other.allele) or not len(self.allele):
+            return other if len(other.allele) else self
         shifted = other._replace(outcome=other.outcome + len(self.outcomes))
         columns = [np.concatenate(pair) for pair in zip(self[:6], shifted[:6], strict=True)]
         both = Hits._make([*columns, [*self.outcomes, *other.outcomes]])

@@ -12,7 +12,7 @@ from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary, open_text
 from sapannot.formats.cells import LONGEST_LIST_LINE, read_table
 from sapannot.formats.chunks import lines_of
-from sapannot.formats.variant_list import COLUMN_ALIASES, LAYOUTS
+from sapannot.formats.spellings import COLUMN_ALIASES, LAYOUTS
 from sapannot.formats.vcf_read import open_vcf
 
 Row = dict[str, str]

@@ -10,6 +10,7 @@ import numpy as np
 
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
+from sapannot.formats.spellings import match_variant
 from sapannot.formats.variant_list import VariantReader
 from sapannot.genome.alleles import Hits
 from sapannot.genome.effects import NOTE, Effect, note_names
@@ -73,7 +74,7 @@ def map_labels(context: Context, path: StrPath, measure: str = "label") -> Label
     listed, lines, assembly = read_label_file(path, measure)
     entries = []
     for entry in listed:
-        if VariantReader.reads_as_one(entry.variant):
+        if match_variant(entry.variant):
             entries.append(entry)
         else:
             lines.setdefault("unreadable", []).append(entry.line)

@@ -7,7 +7,7 @@ import numpy as np
 from sapannot.errors import UsageError
 from sapannot.formats.fields import KEYS, fields
 from sapannot.formats.rows import as_dicts
-from sapannot.formats.variant_list import VariantReader
+from sapannot.formats.spellings import match_variant
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.effects import NOTES, note_names
 from sapannot.plugin.base import Column
@@ -34,7 +34,7 @@ def one_variant(text: str) -> str:
     variant = " ".join(text.split())
     if len(variant) > LONGEST_VARIANT:
         raise UsageError(f"a variant may have {LONGEST_VARIANT} characters at most")
-    if not VariantReader.reads_as_one(variant):
+    if not match_variant(variant):
         raise UsageError(
             f"{variant[:60]!r} is not one variant; write it as BRAF:V600E, NM_004333.6:c.1799T>A"
             " or 7-140753336-A-T"

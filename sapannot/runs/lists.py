@@ -13,10 +13,12 @@ from sapannot.formats.ensembl import EnsemblReader, declared_assembly
 from sapannot.formats.fields import fields
 from sapannot.formats.listing import Listing
 from sapannot.formats.output import OutputFormat, open_annotated
+from sapannot.formats.spellings import may_be_genomic
 from sapannot.formats.table import table_header, table_rows
-from sapannot.formats.variant_list import MAY_BE_GENOMIC, VariantReader
+from sapannot.formats.variant_list import VariantReader
 from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
+from sapannot.genome.locate import locate
 from sapannot.parallel import open_workers
 from sapannot.runs.context import Choice, Context, choosing
 from sapannot.runs.summary import Summary
@@ -28,12 +30,15 @@ _ReaderFor = Callable[[Assembly], EnsemblReader | VariantReader]
 def _probe(
     reader: EnsemblReader | VariantReader, chunk: bytes, assemblies: Sequence[Assembly]
 ) -> tuple[int, Sequence[Hits]]:
-    given = Listing()
-    wanted = isinstance(reader, EnsemblReader) or reader.layout or MAY_BE_GENOMIC.search(chunk)
+    count, hits = 0, [Hits.of([])] * len(assemblies)
+    wanted = isinstance(reader, EnsemblReader) or reader.layout or may_be_genomic(chunk)
     for listing in reader.read(text_lines(chunk) if wanted else []):
-        given.genomic += listing.genomic
-    counts, hits = zip(*map(given.evidence, assemblies), strict=True)
-    return counts[0], hits
+        for group in listing.on_genome:
+            for at, assembly in enumerate(assemblies):
+                found = locate(assembly, group.alleles(assembly))
+                hits[at] = hits[at].merged(found._replace(allele=found.allele + count))
+            count += len(group.rows)
+    return count, hits
 
 
 @contextmanager
@@ -79,7 +84,7 @@ def _write_table(
     with (
         open_annotated(output) as write,
         open_listings(context, name, chunks, reader_for) as (choice, listings, summary),
-        open_workers(jobs) as workers,
+        open_workers(jobs, forks=context.may_fork) as workers,
     ):
         write(table_header(context.keys, context.provenance(choice)))
         for text, counts in workers.map(partial(_render, context, choice.assembly), listings):

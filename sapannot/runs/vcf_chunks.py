@@ -1,7 +1,7 @@
 """The steps that each chunk of a VCF goes through."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -98,10 +98,7 @@ class ChunkAnnotator(NamedTuple):
         return sent, summary, located.line_count
 
     def in_forks(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
-        from sapannot.forked import forked_map
-
-        results = forked_map(self._between, with_neighbours(chunks), jobs)
-        with closing(results), counter.naming_errors():
-            for pieces, summary, line_count in results:
+        with open_workers(jobs, forks=True) as workers, counter.naming_errors():
+            for pieces, summary, line_count in workers.map(self._between, with_neighbours(chunks)):
                 counter.lines += line_count
                 yield list(map(text_of, pieces)), summary

@@ -7,7 +7,7 @@ import numpy as np
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 
 from sapannot.errors import UsageError
-from sapannot.formats.variant_list import VariantReader
+from sapannot.formats.spellings import match_variant
 from sapannot.formats.vcf_read import Region
 from sapannot.genome.assembly import Assembly
 from sapannot.residues import AMINO_ACIDS
@@ -59,7 +59,7 @@ def search() -> Any:
     query, pack = " ".join(request.args.get("q", "")[: LONGEST_VARIANT + 1].split()), site().pack
     if not query:
         return _go("home")
-    if VariantReader.reads_as_one(query):
+    if match_variant(query):
         return _go("variant", text=query)
     if (found := pack.find(query)) is not None:
         return _go("protein_page", name=pack.accession(found))

@@ -15,9 +15,9 @@ from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
 from sapannot.formats import text
 from sapannot.formats.chunks import gather_lines, lines_of
-from sapannot.formats.listing import Listing
+from sapannot.formats.listing import Genomic
 from sapannot.formats.output import open_annotated
-from sapannot.formats.variant_list import VariantReader
+from sapannot.formats.spellings import match_variant
 from sapannot.formats.vcf_header import OUR_KEY, Header
 from sapannot.formats.vcf_read import open_vcf
 from sapannot.genome.alleles import Hits, place_of
@@ -167,13 +167,13 @@ class UserSource(Source):
 
     def hits(self, contig: str, alleles: Sequence[Allele]) -> tuple[list[str], Hits]:
         """The name of each allele, and at least one hit for it."""
-        listing = Listing()
-        for one in alleles:
-            name = f"{contig}-{one.start + 1}-{one.ref}-{one.alt}"
-            listing.add_allele(name, contig, one.start, one.ref, one.alt)
-        hits = listing.hits(self.assembly)
+        names = [f"{contig}-{one.start + 1}-{one.ref}-{one.alt}" for one in alleles]
+        starts = np.array([one.start for one in alleles], np.int64)
+        refs, alts = [one.ref for one in alleles], [one.alt for one in alleles]
+        given = Genomic(np.arange(len(names)), [contig] * len(names), starts, refs, alts)
+        hits = given.hits(self.assembly)
         shares = np.array([one.shares_codon for one in alleles], bool)[hits.allele]
-        return listing.variants, hits._replace(notes=hits.notes | shares * NOTE["shared_codon"])
+        return names, hits._replace(notes=hits.notes | shares * NOTE["shared_codon"])
 
     def example(self, place: int | None = None) -> Segment:
         placed = self._start.searchsorted(place_of(len(self.assembly.contigs), 0))
@@ -197,11 +197,7 @@ class UserSource(Source):
             np.array([one.end for one in alleles]),
             [text.Part(names, rows)],
             {key: [text.Part(labels, rows)] for key, labels in extra.items()},
-            [
-                text.Part(
-                    [quote(name, "") * VariantReader.reads_as_one(name) for name in names], rows
-                )
-            ],
+            [text.Part([quote(name, "") * bool(match_variant(name)) for name in names], rows)],
         )
         return [table]
 
