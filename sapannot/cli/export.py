@@ -97,5 +97,6 @@ def _export(context: Context, options: Namespace, workers: Workers) -> None:
 
 
 def run(options: Namespace) -> None:
-    with open_workers(options.jobs) as workers:
-        (_store_summaries if options.summary else _export)(context_of(options), options, workers)
+    context = context_of(options)
+    with open_workers(options.jobs, forks=context.may_fork) as workers:
+        (_store_summaries if options.summary else _export)(context, options, workers)

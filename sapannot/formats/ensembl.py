@@ -69,11 +69,8 @@ def _forward(alleles: Sequence[str], minus: list[int]) -> list[str]:
 
 def _listing(rows: list[_Row], unreadable: dict[int, str]) -> Listing:
     """`unreadable` has lines by their row in the listing, in which `rows` take all other places."""
-    variants = [
-        f"{c} {s} {e} {r}/{a} {strand} {name}".rstrip() for c, s, e, r, a, strand, name in rows
-    ]
-    for row, line in unreadable.items():
-        variants.insert(row, line)
+    read = map(str.rstrip, map("%s %d %d %s/%s %s %s".__mod__, rows))
+    variants = [unreadable.get(row) or next(read) for row in range(len(rows) + len(unreadable))]
     listing = Listing(variants)
     for row in unreadable:
         listing.add_problem(row, "unreadable")

@@ -55,9 +55,9 @@ class VariantReader:
         self.layout: Layout | None = None
 
     def read(self, lines: Sequence[str]) -> Iterator[Listing]:
-        for kind, run in groupby(self._entries(lines), str.__instancecheck__):
+        for whole, run in groupby(self._entries(lines), str.__instancecheck__):
             entries: list[Any] = list(run)
-            if kind:
+            if whole:
                 yield from (listing for name in entries for listing in self._saturating(name))
             else:
                 for start in range(0, len(entries), BATCH_ROWS):
