@@ -39,10 +39,8 @@ def plugins(context, test, data):
     for name, patterns in sets.items():
         scores = np.empty(len(test.labels))
         for fold in range(folds.max() + 1):
-            part, rows = (
-                data.take(folds[data.batch.protein] != fold),
-                folds[test.batch.protein] == fold,
-            )
+            part = data.take(folds[data.batch.protein] != fold)
+            rows = folds[test.batch.protein] == fold
             features = type(context.scorer.features)(context.plugins, context.pack)
             used = {pattern.partition(".")[0] for pattern in patterns}
             features.states = {p: features.plugin(p).fit(part.batch, part.labels, 0) for p in used}
@@ -57,10 +55,8 @@ def plugins(context, test, data):
 
 def family_folds(context):
     """A protein's family is the Pfam domain that covers most of it; without one it stands alone."""
-    pack, (column,) = (
-        context.pack,
-        [c for c in context.every_feature.every_column() if c.name == "sites.pfam"],
-    )
+    pack = context.pack
+    (column,) = [c for c in context.every_feature.every_column() if c.name == "sites.pfam"]
     families = sapannot.gene_names(pack).tolist()
     for protein in range(len(pack)):
         at = np.arange(0, pack.lengths[protein], 10)

@@ -92,10 +92,8 @@ def from_table(pack, path, holds, whole_proteins):
 
 def findings(data, scratch):
     pack = Pack()
-    variants, features = (
-        read_labels(pack, [shared_file("humsavar.tsv.gz")]),
-        Features(Registry(), pack),
-    )
+    variants = read_labels(pack, [shared_file("humsavar.tsv.gz")])
+    features = Features(Registry(), pack)
     print("attribute\tdisease\tneutral\todds ratio\tp\twithin proteins")
     for name, column, wanted in (
         ("buried, predicted", "structure.exposure", 0),

@@ -7,7 +7,8 @@ import numpy as np
 
 from sapannot.files import open_text
 from sapannot.formats.gene_models import read_gene_models
-from sapannot.genome.dna import base_codes, read_fasta
+from sapannot.genome.dna import base_codes
+from sapannot.genome.fasta import read_fasta
 
 GENOME_RECORDS, COHORT_RECORDS, COHORT_SAMPLES = 3_800_000, 38_000, 2504
 

@@ -49,10 +49,8 @@ def build_track(builder: Builder, alignments: Iterator[Alignment]) -> None:
         arrays = {name: values.copy() for name, values in pack.track(TRACK).residues.items()}
         table = pack.track(TRACK).tables["profiles"]
     else:
-        arrays, sample = (
-            {name: builder.blank() for name in names},
-            list(islice(alignments, _SAMPLED_PROTEINS)),
-        )
+        arrays = {name: builder.blank() for name in names}
+        sample = list(islice(alignments, _SAMPLED_PROTEINS))
         table, alignments = _fit_profiles(pack, sample), chain(sample, alignments)
     for protein, codes in builder.workers.map(
         partial(_encode, pack, table), alignments, "profiles"

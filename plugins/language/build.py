@@ -28,10 +28,8 @@ class _Coder:
     def __init__(self, pack: Pack, embeddings: Embeddings, tables: _Tables) -> None:
         self._pack, self._embeddings = pack, embeddings
         self._encoder = Encoder.from_tables(embeddings.width, tables)
-        self._seen, self._folds = (
-            np.isin(gene_names(pack), tables["genes"]),
-            gene_folds(pack, FOLDS),
-        )
+        self._seen = np.isin(gene_names(pack), tables["genes"])
+        self._folds = gene_folds(pack, FOLDS)
 
     def __call__(self, protein: int) -> tuple[np.ndarray, np.ndarray, _Tables]:
         """The level of each site; what each mutant adds, (length, 20); and the structure."""
@@ -92,10 +90,8 @@ def build_tracks(builder: Builder, settings: Mapping[str, Any]) -> None:
             raise UsageError(
                 f"the pack's encoder was fitted to --esm {stored[TRACK].meta['model']}"
             )
-        origins, tables = (
-            {name: track.origin for name, track in stored.items()},
-            stored[TRACK].tables,
-        )
+        origins = {name: track.origin for name, track in stored.items()}
+        tables = stored[TRACK].tables
         arrays = {k: v.copy() for track in stored.values() for k, v in track.residues.items()}
         wanting = pack.track(CONSERVATION).known(slice(None)) & (arrays["level"] == 0)
         proteins = np.flatnonzero(np.logical_or.reduceat(wanting, pack.starts[:-1])).tolist()

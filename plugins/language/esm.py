@@ -39,10 +39,8 @@ def _embed(name: str, device: str, sequence: str) -> np.ndarray:
     count = max(1, math.ceil((len(sequence) - OVERLAP) / (WINDOW - OVERLAP)))
     size = math.ceil((len(sequence) + (count - 1) * OVERLAP) / count)
     fade = np.minimum(np.arange(size), np.arange(size)[::-1])[:, None] + 1.0
-    total, weight = (
-        np.zeros((len(sequence), model.config.hidden_size)),
-        np.zeros((len(sequence), 1)),
-    )
+    total = np.zeros((len(sequence), model.config.hidden_size))
+    weight = np.zeros((len(sequence), 1))
     for start in np.linspace(0, len(sequence) - size, count).round().astype(int):
         tokens = tokenizer(sequence[start : start + size], return_tensors="pt").to(device)
         total[start : start + size] += fade * model.esm(**tokens)[0][0, 1:-1].cpu().numpy()

@@ -162,10 +162,8 @@ def fit_judge(
         )
         if scans and len(scanned):
             chosen = scanned[torch.randint(len(scanned), (_SCAN_BATCH,))]
-            errors, assay = (
-                _SCAN_SCALE * judged(scans, chosen) - scans.target[chosen],
-                scans.group[chosen],
-            )
+            errors = _SCAN_SCALE * judged(scans, chosen) - scans.target[chosen]
+            assay = scans.group[chosen]
             # A scan tells only the order within its assay.
             means = torch.zeros(int(assay.max()) + 1).index_add(
                 0, assay, errors

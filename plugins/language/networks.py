@@ -84,10 +84,8 @@ class Reader(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.site, self.told = nn.Linear(width, 256), nn.Linear(256, 48)
-        self.own, self.heard = (
-            nn.Linear(256, _READ_WIDTH),
-            nn.Linear(48 * len(_NEIGHBOURS), _READ_WIDTH),
-        )
+        self.own = nn.Linear(256, _READ_WIDTH)
+        self.heard = nn.Linear(48 * len(_NEIGHBOURS), _READ_WIDTH)
         self.out = nn.Linear(_READ_WIDTH, 4 + 2 * RESIDUES)
 
     def forward(self, embedding: Tensor) -> Reading:
@@ -163,10 +161,8 @@ class Encoder(nn.Module):
         """The reading of a whole protein, and the unscaled inputs at some of its sites."""
         raw = embeddings.read(protein)
         embedding, span = self.embedding(raw), pack.span(protein)
-        reading, wild = (
-            self.reader(embedding),
-            torch.tensor(pack.residues[span]).long().clamp(max=19),
-        )
+        reading = self.reader(embedding)
+        wild = torch.tensor(pack.residues[span]).long().clamp(max=19)
         with half_precision():
             reduced = (padded(embedding) @ self.components)[: len(raw)].float()
             language = embeddings.log_probabilities(padded(raw[rows]))[: len(wild[rows])]

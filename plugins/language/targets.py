@@ -44,11 +44,9 @@ def read_accessibility(pack: Pack, path: str) -> np.ndarray:
         if row["uniprot"] not in proteins:
             proteins[row["uniprot"]] = pack.find(row["uniprot"])
         try:
-            protein, position, value = (
-                proteins[row["uniprot"]],
-                int(row["pos"]) - 1,
-                float(row["rsa"]),
-            )
+            protein = proteins[row["uniprot"]]
+            position = int(row["pos"]) - 1
+            value = float(row["rsa"])
         except ValueError as error:
             raise DataError(f"{path}, line {number}: {error}") from None
         if protein is not None and 0 <= position < pack.lengths[protein]:

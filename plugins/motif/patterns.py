@@ -66,11 +66,9 @@ def _pattern(place: str, name: str, text: str) -> Pattern:
             part = f"(?:{part}|{check})" if end in letters else part
             least *= end not in letters
         parts.append(part if (least, most) == (1, 1) else f"{part}{{{match[4] or 1},{most}}}")
-        shortest, longest, variants = (
-            shortest + least,
-            longest + most,
-            variants * (most - least + 1),
-        )
+        shortest = shortest + least
+        longest = longest + most
+        variants = variants * (most - least + 1)
     if not shortest or longest > LONGEST or variants > MOST_VARIANTS:
         limits = f"1 to {LONGEST} residues, with at most {MOST_VARIANTS:,} choices of lengths"
         raise DataError(f"{place}: a pattern must span {limits}")

@@ -17,7 +17,8 @@ from sapannot.formats.gene_models import GeneModel, read_gene_models
 from sapannot.genome.assembly import Assembly, Role
 from sapannot.genome.codons import CODONS, own_states, translate
 from sapannot.genome.contigs import plain_contig
-from sapannot.genome.dna import base_codes, coding_codons, read_fasta
+from sapannot.genome.dna import base_codes, coding_codons
+from sapannot.genome.fasta import read_fasta
 from sapannot.pack.builder import write_proteins
 from sapannot.pack.store import Pack
 from sapannot.residues import METHIONINE, SELENOCYSTEINE, STOP, decode_residues

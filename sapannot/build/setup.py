@@ -15,6 +15,7 @@ from sapannot.genome import dna
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.codons import translate
 from sapannot.genome.detect import by_lengths
+from sapannot.genome.fasta import read_fasta
 from sapannot.progress import progress_bar
 from sapannot.residues import STOP, UNKNOWN
 
@@ -68,7 +69,7 @@ def settle_from_cds(assembly: Assembly, path: StrPath, name: str) -> tuple[Assem
         for transcript, key in enumerate(names.tolist()):
             index[unversioned(key.decode())].append(transcript)
     own, failed, used = set(), 0, 0
-    for title, sequence in dna.read_fasta(path):
+    for title, sequence in read_fasta(path):
         location, symbol = _LOCATION.search(title), _SYMBOL.search(title)
         if location and location[2] != assembly.name and location[2] in assembly.pack.assemblies:
             raise DataError(f"{name}: is on {location[2]}, not {assembly.name}; give --assembly")
@@ -95,7 +96,7 @@ def settle_from_genome(assemblies: list[Assembly], path: StrPath) -> Assembly:
     """The one of the assemblies that a genome is of, with its codons."""
     results = [dna.writable(assembly, f"fasta:{Path(path).name}") for assembly in assemblies]
     lengths, agreements = {}, []
-    for title, sequence in dna.read_fasta(path):
+    for title, sequence in read_fasta(path):
         lengths[contig := title.split()[0]] = len(sequence)
         for result in results:
             for number in dna.matching_contigs(result, {contig: len(sequence)}):

@@ -13,7 +13,8 @@ from sapannot.files import open_text
 from sapannot.formats.cells import read_table
 from sapannot.genome.codons import NO_BASE
 from sapannot.genome.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
-from sapannot.genome.dna import base_codes, in_gene_direction, read_fasta
+from sapannot.genome.dna import base_codes, in_gene_direction
+from sapannot.genome.fasta import read_fasta
 
 Exon = tuple[str, bool, Span]
 

@@ -46,7 +46,8 @@ def _run(arguments: Sequence[str]) -> int:
     from sapannot.cli.options import parse
     from sapannot.files import reserve_standard_output
 
-    # Once glibc has freed a large block, it reuses such blocks instead of mapping each anew.
+    # Once glibc has freed a large block, it reuses such blocks instead of mapping each anew
+    # (mallopt(3), on the dynamic M_MMAP_THRESHOLD).
     bytes(30 << 20)
     command = import_module(f"sapannot.cli.{name}")
     options = parse(name, command, arguments[1:])

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 from sapannot.arrays import expand_ranges
+from sapannot.cli.learning import training_labels
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, emit, say
-from sapannot.cli.train import training_labels
 from sapannot.errors import DataError
 from sapannot.files import refuse_overwrite
 from sapannot.learn import evaluate

@@ -1,10 +1,10 @@
 """Write the score track, and a track for each VCF, as files that any web server can host."""
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sapannot.cli.options import add_jobs, add_scoring, context_of, say
+from sapannot.cli.options import add_jobs, context_of, say
+from sapannot.cli.tracks import add_tracks, user_sources
 from sapannot.errors import DataError, UsageError
 from sapannot.files import display_name, refuse_overwrite
 from sapannot.genome.contigs import UCSC_MITOCHONDRION
@@ -13,32 +13,6 @@ from sapannot.runs.context import Context
 from sapannot.runs.overview import Overview
 from sapannot.server.browsers import Files, contig_names
 from sapannot.server.export import chosen_blocks, export_descriptions, export_scores
-from sapannot.server.user_vcf import UserSource, track_names
-
-
-def _email(text: str) -> str:
-    if not re.fullmatch(r"[^\s@]+@[^\s@]+", text):
-        raise ArgumentTypeError(f"{text!r} is no e-mail address")
-    return text
-
-
-def add_tracks(parser: ArgumentParser) -> None:
-    """The options that `serve` has too."""
-    parser.add_argument("vcfs", nargs="*", metavar="VCF", help="variants for further tracks")
-    about = "an INFO key of the VCFs to keep; the rest go, as they may tell genotypes"
-    parser.add_argument("--keep-info", action="append", default=[], metavar="KEY", help=about)
-    about = "the contact that DAS sources and UCSC hubs must name"
-    parser.add_argument("--email", type=_email, default="unknown@example.invalid", help=about)
-    add_scoring(parser)
-
-
-def user_sources(context: Context, options: Namespace) -> list[UserSource]:
-    sources = []
-    keep = [key for keys in options.keep_info for key in keys.split(",") if key]
-    for path, name in zip(options.vcfs, track_names(options.vcfs), strict=True):
-        sources.append(UserSource(context, path, name, keep))
-        say(f"track {name}: {sources[-1].summary}")
-    return sources
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 import waitress
 
-from sapannot.cli.export import add_tracks, user_sources
 from sapannot.cli.options import context_of, say
+from sapannot.cli.tracks import add_tracks, user_sources
 from sapannot.errors import DataError
 from sapannot.server.app import LONGEST_BODY, create_app
 from sapannot.server.site import LOOPBACK_NAMES, Settings, Site
 
-_THREADS, _LARGE_BLOCK = 8, 8 << 20
+_THREADS = 8
 
 
 def _port(text: str) -> int:
@@ -53,9 +53,6 @@ def run(options: Namespace) -> None:
     hosts = [host, *options.allow_host]
     settings = Settings(options.email, hosts, shared, options.allow_origin, igv)
     tracks = user_sources(context, options)
-    # Once glibc has freed so large a block, it keeps smaller ones rather than map them anew for
-    # each request (mallopt(3), on the dynamic M_MMAP_THRESHOLD).
-    bytes(_LARGE_BLOCK)
     # Waitress would warn of each request that waits for a thread.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with TemporaryDirectory(prefix="sapannot-") as folder:

@@ -4,8 +4,8 @@ write a report as HTML and as JSON."""
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sapannot.cli.learning import add_learning, check_output, labels_of, search_size
 from sapannot.cli.options import emit, say
-from sapannot.cli.train import add_learning, check_output, labels_of, search_size
 from sapannot.errors import UsageError
 from sapannot.parallel import open_workers
 from sapannot.study import chen, dobson

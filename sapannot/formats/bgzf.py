@@ -15,14 +15,15 @@ _BLOCK_BYTES = 0xFF00
 _TASK_BYTES = 8 * _BLOCK_BYTES
 
 
+def framed(deflated: bytes, text: bytes | memoryview) -> bytes:
+    """One block, from its text and the deflate stream of that."""
+    trailer = struct.pack("<II", isal_zlib.crc32(text), len(text))
+    return b"".join([BGZF_END[:16], struct.pack("<H", len(deflated) + 25), deflated, trailer])
+
+
 def _blocks(text: memoryview) -> bytes:
-    pieces = []
-    for start in range(0, len(text), _BLOCK_BYTES):
-        block = text[start : start + _BLOCK_BYTES]
-        packed = isal_zlib.compress(block, 2, -15)
-        trailer = struct.pack("<II", isal_zlib.crc32(block), len(block))
-        pieces += [BGZF_END[:16], struct.pack("<H", len(packed) + 25), packed, trailer]
-    return b"".join(pieces)
+    blocks = (text[at : at + _BLOCK_BYTES] for at in range(0, len(text), _BLOCK_BYTES))
+    return b"".join([framed(isal_zlib.compress(block, 2, -15), block) for block in blocks])
 
 
 @contextmanager

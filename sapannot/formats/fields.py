@@ -11,6 +11,8 @@ from sapannot.formats.text import Field, Part
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.effects import NOTE, note_names
 from sapannot.plugin.base import Column
+from sapannot.plugin.batch import Substitutions
+from sapannot.residues import LETTERS
 from sapannot.scoring.annotate import MISSING, Annotations
 from sapannot.scoring.calibration import ACMG_NAMES, SCALE
 
@@ -174,3 +176,9 @@ def fields(found: Annotations, assembly: Assembly, features: Sequence[Column] = 
         batch = found.substitutions[found.substitution[main[rows]]]
         result += [_feature(column, column.compute(batch), rows, len(main)) for column in features]
     return result
+
+
+def substitution_names(protein: str, batch: Substitutions) -> Field:
+    """Such as `BRAF:V600E`, for changes of one protein."""
+    before = Part([f"{protein}:{letter}" for letter in LETTERS], batch.wild)
+    return [before, text.numbers(batch.position + 1), Part(list(LETTERS), batch.mutant)]

@@ -11,12 +11,13 @@ import numpy as np
 from sapannot.errors import LineError
 from sapannot.formats import spellings, text
 from sapannot.formats.cells import cells, is_comment
+from sapannot.formats.fields import substitution_names
 from sapannot.formats.listing import Changes, Genomic, Listing
 from sapannot.formats.spellings import RESIDUE_CODES, Layout, match_variant, matches_in
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.codons import reverse_complement
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import LETTERS, STOP, THREE_LETTERS
+from sapannot.residues import STOP, THREE_LETTERS
 
 BATCH_ROWS = 30_000
 
@@ -177,13 +178,8 @@ class VariantReader:
         every = Substitutions.saturating(self._pack, self._lookup(name)[1])
         for start in range(0, len(every), BATCH_ROWS):
             batch = every[start : start + BATCH_ROWS]
-            parts = [
-                text.Part([f"{name}:{letter}" for letter in LETTERS], batch.wild),
-                text.numbers(batch.position + 1),
-                text.Part(list(LETTERS), batch.mutant),
-            ]
             changes = Changes(np.arange(len(batch)), batch.protein, batch.position, batch.mutant)
-            yield Listing(text.rows(parts), changes)
+            yield Listing(text.rows(substitution_names(name, batch)), changes)
 
 
 def _genomic(rows: np.ndarray, columns: list[Any]) -> Genomic:

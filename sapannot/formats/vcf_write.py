@@ -72,9 +72,9 @@ def _spliced(
     return blocks
 
 
-def _one_alt(keys: Sequence[Key], fields: Sequence[Field], opening: Part) -> list[Part]:
+def info_parts(keys: Sequence[Key], fields: Sequence[Field]) -> list[Part]:
     """The INFO text of each allele, as the only one of its record."""
-    parts = [opening]
+    parts = []
     for at, (key, field) in enumerate(zip(keys, fields, strict=True)):
         # The first field always has a value, so its separator can depend on the record.
         parts += text.relabelled(field, f"{';' if at else ''}{key.info}=", "", percent_encoded)
@@ -135,7 +135,7 @@ def annotated_chunk(
             whole = text.rows(_several_alts(keys, used, opening, slots, counts[members]))
             parts = [Part(whole, np.arange(len(whole)))]
         else:
-            parts = text.merged(_one_alt(keys, used, opening))
+            parts = text.merged([opening, *info_parts(keys, used)])
         for column in map(text.encoded, parts):
             columns.append(
                 column if len(members) == len(first) else np.full(len(first), b"", object)

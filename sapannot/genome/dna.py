@@ -4,13 +4,12 @@ import copy
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from sapannot.errors import DataError
-from sapannot.files import StrPath, open_binary
+from sapannot.files import StrPath
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.codons import BASE_CODES, NO_BASE, NO_CODON, codon_numbers, own_states
 from sapannot.genome.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
@@ -49,27 +48,6 @@ def writable(assembly: Assembly, source: str) -> Assembly:
     other = copy.copy(assembly)
     other.states, other.codon_sources = assembly.states.copy(), [*assembly.codon_sources, source]
     return other
-
-
-def read_fasta(path: StrPath) -> Iterator[tuple[str, bytearray]]:
-    """The title and the sequence of each record of a FASTA file, which may be compressed."""
-    with open_binary(path, progress=True) as stream:
-        title, sequence = None, bytearray()
-        while block := stream.read(1 << 20) + stream.readline(1 << 30):
-            first, *records = (b"\n" + block.removeprefix(b"\xef\xbb\xbf")).split(b"\n>")
-            sequence += first.translate(None, b" \t\r\n")
-            # A3M files may open with a comment.
-            if title is None and sequence and not sequence.startswith(b"#"):
-                break
-            for record in records:
-                if title is not None:
-                    yield title, sequence
-                line, _, rest = record.partition(b"\n")
-                title = line.decode(errors="replace").strip() or "unnamed"
-                sequence = bytearray(rest.translate(None, b" \t\r\n"))
-        if title is None:
-            raise DataError(f"{path}: not a FASTA file: it does not start with '>'")
-        yield title, sequence
 
 
 class Genome:

@@ -29,10 +29,8 @@ class CodingMap:
         index, offset = expand_ranges(first, last - first)
         transcript = assembly.exon_transcript[exons[index]]
         offset = np.where(assembly.minus[transcript], lengths[index] - 1 - offset, offset)
-        protein, codon = (
-            assembly.protein[transcript],
-            (assembly.exon_base[exons[index]] + offset) // 3,
-        )
+        protein = assembly.protein[transcript]
+        codon = (assembly.exon_base[exons[index]] + offset) // 3
         coding = codon < pack.lengths[protein]
         return {
             one: pack.starts[one] + np.unique(codon[coding & (protein == one)])

@@ -9,11 +9,11 @@ import numpy as np
 from sapannot.learn.folds import gene_names
 from sapannot.learn.labels import Labelled
 from sapannot.learn.metrics import auroc, calibration_error, mcc
+from sapannot.learn.sampling import gene_draws
 from sapannot.plugin.batch import Substitutions
 from sapannot.scoring.calibration import DELETERIOUS, SCALE
 from sapannot.scoring.model import Scorer, Verdicts
 
-_BOOTSTRAPS = 200
 # The mean within genes is over those with at least this many variants of each class.
 FEWEST_IN_GENE = 5
 _NOT_SCORES = {"label", "fitness", "pos", "genomic_pos", "chrom", "assay"}
@@ -67,8 +67,7 @@ class _Rows:
     def __init__(self, title: str, groups: np.ndarray, seed: int) -> None:
         self.title, self.group = title, np.unique(groups, return_inverse=True)[1]
         self.count = int(self.group.max()) + 1
-        chances = np.full(self.count, 1 / self.count)
-        self._draws = np.random.default_rng(seed).multinomial(self.count, chances, _BOOTSTRAPS)
+        self._draws = gene_draws(np.arange(self.count), seed)
 
     def _measure(self, scorer: str, name: str, of: Callable[[np.ndarray], float]) -> Measure:
         samples = [value for value in map(of, self._draws) if not math.isnan(value)]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.learn.metrics import balanced_weights
-from sapannot.learn.search import genetic_search, search_sample, umda
+from sapannot.learn.sampling import search_sample
+from sapannot.learn.search import genetic_search, umda
 from sapannot.plugin.base import State, TrainingSet
 from sapannot.plugin.registry import Registry, blaming
 from sapannot.scoring.model import predict

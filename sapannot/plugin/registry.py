@@ -144,9 +144,6 @@ class Registry:
             raise ValueError("no @hookimpl sapannot_features or sapannot_predictors gave a plugin")
         return found
 
-    def options(self, build: bool) -> list[Option]:
-        return [o for p in self.features.values() for o in p.options if o.build == build]
-
     def feature(self, name: str) -> FeaturePlugin:
         return self._get(self.features, name, "feature plugin")
 

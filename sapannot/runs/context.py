@@ -2,20 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from sapannot import __version__
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.formats.chunks import Chunk, LineCounter, text_of
 from sapannot.formats.fields import Key, keys_with
 from sapannot.genome import detect
-from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.settled import with_settled_codons
 from sapannot.pack.store import Pack
@@ -24,10 +20,7 @@ from sapannot.plugin.registry import Registry
 from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
 
-# For a chunk: how many records it has, and their hits on each of some assemblies.
-Probe = Callable[[bytes, Sequence[Assembly]], tuple[int, Sequence[Hits]]]
 _SYNONYMS = {"hg19": "grch37", "hg38": "grch38"}
-_HELD_IN_MEMORY = 32 << 20
 
 
 class Choice(NamedTuple):
@@ -154,36 +147,3 @@ class Context:
             f" pack:{assembly.digest} model:{model.predictor}-{model.digest}"
             f" codons:{quote(codons, '+:')}"
         )
-
-
-def _replay(spool: IO[bytes], sizes: list[int]) -> Iterator[bytes]:
-    spool.seek(0)
-    return map(spool.read, sizes)
-
-
-@contextmanager
-def choosing(
-    choices: Sequence[Choice], chunks: Iterator[Chunk], probe: Probe, counter: LineCounter
-) -> Iterator[tuple[Choice, Iterator[Chunk]]]:
-    """The assembly and all the chunks. If several are possible, it reads ahead until it knows."""
-    if len(choices) == 1:
-        yield choices[0], chunks
-        return
-    from tempfile import SpooledTemporaryFile
-
-    assemblies = [choice.assembly for choice in choices]
-    evidence, sizes, found = detect.Evidence(assemblies, counter.name), [], None
-    ahead = LineCounter(counter.name, counter.lines)
-    with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
-        for chunk in map(bytes, map(text_of, chunks)):
-            sizes.append(spool.write(chunk))
-            with ahead.naming_errors():
-                evidence.add(*probe(chunk, assemblies))
-            ahead.lines += chunk.count(b"\n")
-            if found := evidence.decide(final=False):
-                break
-        if found := found or evidence.decide(final=True):
-            choice = Choice(found, "REF agreement")
-        else:
-            choice = Choice(assemblies[0], "", known=False)
-        yield choice, chain(_replay(spool, sizes), chunks)

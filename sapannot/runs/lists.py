@@ -20,7 +20,8 @@ from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.locate import locate
 from sapannot.parallel import open_workers
-from sapannot.runs.context import Choice, Context, choosing
+from sapannot.runs.context import Choice, Context
+from sapannot.runs.read_ahead import choosing
 from sapannot.runs.summary import Summary
 from sapannot.scoring.annotate import Annotations, annotate
 

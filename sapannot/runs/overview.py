@@ -100,21 +100,17 @@ class Overview:
         meta, arrays = read_archive(file, "summary")
         if meta["made_of"] == self._made_of:
             given = arrays["highest"] != _NOT_COMPUTED
-            self._highest[given], self._mean[given] = (
-                arrays["highest"][given],
-                arrays["mean"][given],
-            )
+            self._highest[given] = arrays["highest"][given]
+            self._mean[given] = arrays["mean"][given]
             other = meta["codons"] != self._assembly.codon_sources
             self.other_codons = other or (self.other_codons and not given.all())
 
     def pooled(self, start: int, end: int) -> Pooled | None:
         """The blocks that overlap a range; None unless all of them are stored."""
         chosen = self._blocks.overlapping(start, end)
-        low, high, highest = (
-            self._blocks.start[chosen],
-            self._blocks.end[chosen],
-            self._highest[chosen],
-        )
+        low = self._blocks.start[chosen]
+        high = self._blocks.end[chosen]
+        highest = self._highest[chosen]
         if (highest == _NOT_COMPUTED).any():
             return None
         length = high - low

@@ -140,11 +140,9 @@ class Saturation:
         transcript = assembly.exon_transcript[exon].astype(np.intp)
         keep = (along >= 0) & (along < assembly.exon_length[exon])
         keep &= assembly.protein[transcript] >= 0
-        self._place, self._exon, self._transcript = (
-            places[index[keep]],
-            exon[keep],
-            transcript[keep],
-        )
+        self._place = places[index[keep]]
+        self._exon = exon[keep]
+        self._transcript = transcript[keep]
         assembly.prepare(self._transcript)
         self._minus = assembly.minus[self._transcript]
         along = np.where(

@@ -7,9 +7,11 @@ from itertools import chain, islice
 from sapannot.files import StrPath, refuse_overwrite
 from sapannot.formats.chunks import LineCounter
 from sapannot.formats.output import OutputFormat, open_annotated
+from sapannot.formats.region import Region
 from sapannot.formats.table import table_header
-from sapannot.formats.vcf_read import Region, open_vcf
-from sapannot.runs.context import Context, choosing
+from sapannot.formats.vcf_read import open_vcf
+from sapannot.runs.context import Context
+from sapannot.runs.read_ahead import choosing
 from sapannot.runs.summary import Summary
 from sapannot.runs.vcf_chunks import ChunkAnnotator, probe
 

@@ -8,8 +8,8 @@ import numpy as np
 from flask import Blueprint, abort, request
 
 from sapannot.errors import UsageError
+from sapannot.formats.region import Region
 from sapannot.formats.variant_list import VariantReader
-from sapannot.formats.vcf_read import Region
 from sapannot.genome.assembly import Assembly
 from sapannot.runs.explanation import explanation, one_variant
 from sapannot.scoring.annotate import annotate

@@ -41,10 +41,8 @@ def _guarded(response: Response) -> Response:
     if not g.get("private"):
         headers["Access-Control-Allow-Origin"] = "*"
     else:
-        headers["Cache-Control"], headers["Cross-Origin-Resource-Policy"] = (
-            "no-store",
-            "same-origin",
-        )
+        headers["Cache-Control"] = "no-store"
+        headers["Cross-Origin-Resource-Policy"] = "same-origin"
         if "Origin" in request.headers and origin_is_trusted():
             headers["Access-Control-Allow-Origin"] = request.headers["Origin"]
     headers["Vary"], headers["Access-Control-Expose-Headers"] = "Origin", _EXPOSED

@@ -50,14 +50,10 @@ def genes_bed(assembly: Assembly, names: Mapping[int, str]) -> str:
         places, lengths = zip(*blocks, strict=True)
         if contig := names.get(places[0] >> CONTIG_SHIFT):
             span = f"{places[0] & LAST_POSITION}\t{places[-1] + lengths[-1] & LAST_POSITION}"
-            gene, strand = (
-                assembly.genes[transcript].decode(),
-                "+-"[assembly.minus.item(transcript)],
-            )
-            sizes, starts = (
-                ",".join(map(str, lengths)),
-                ",".join(str(p - places[0]) for p in places),
-            )
+            gene = assembly.genes[transcript].decode()
+            strand = "+-"[assembly.minus.item(transcript)]
+            sizes = ",".join(map(str, lengths))
+            starts = ",".join(str(p - places[0]) for p in places)
             lines.append(
                 f"{contig}\t{span}\t{gene}\t0\t{strand}\t{span}\t0\t{len(blocks)}\t{sizes}\t{starts}\n"
             )

@@ -8,8 +8,6 @@ from collections.abc import Iterable
 from html import escape
 from urllib.parse import quote
 
-import numpy as np
-
 from sapannot.formats import text
 from sapannot.formats.text import Field, Part
 from sapannot.server import features
@@ -18,7 +16,6 @@ from sapannot.server.features import Kind, Table
 _NOT_XML = re.compile("[\x01-\x1f\ud800-\udfff\ufffe\uffff]")
 # The label holds one of these and the link leads to the others.
 _UNSAID = {"score", "hgvsp", "hgvsc", "transcript", "refseq", "protein"}
-_MOST_FUSED = 200
 _COLOURS = (features.NEUTRAL, features.DELETERIOUS, features.GREY)
 
 
@@ -60,20 +57,6 @@ def _between(before: str, field: Field, after: str, missing: str = "") -> list[P
     return [*text.relabelled(field, before, missing, _escaped), closing]
 
 
-def _fused(parts: Iterable[Part]) -> list[Part]:
-    """The same text in fewer parts, which are quicker to join: short lists of labels multiplied."""
-    fused: list[Part] = []
-    for part in parts:
-        if fused and len(fused[-1].labels) * len(part.labels) <= _MOST_FUSED:
-            before, count = fused.pop(), len(part.labels)
-            labels = [left + right for left in before.labels for right in part.labels]
-            # A negative code counts from the end of the labels.
-            codes = before.codes.astype(np.intp) * count + part.codes % count
-            part = Part(labels, codes)
-        fused.append(part)
-    return fused
-
-
 def feature_elements(table: Table, root: str) -> str:
     """`root` is the server's URL."""
     count, start = len(table.start), features.numerals(table.start + 1)
@@ -97,7 +80,7 @@ def feature_elements(table: Table, root: str) -> str:
             parts += _between(f"<NOTE>{name}=", field, "</NOTE>")
     link = f'<LINK href="{plain(quote(root, "/:[]%"))}'
     parts += _between(link, table.link, '">Explanation</LINK>')
-    return text.join(_fused([*parts, features.constant("</FEATURE>", count)]))
+    return text.join([*parts, features.constant("</FEATURE>", count)])
 
 
 def _glyph(kind: Kind) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from sapannot.errors import DataError, UsageError
 from sapannot.files import open_output, replacing
 from sapannot.formats.output import open_annotated
-from sapannot.formats.vcf_read import Region
+from sapannot.formats.region import Region
 from sapannot.genome.alleles import place_of
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.parallel import Workers

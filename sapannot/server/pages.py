@@ -7,8 +7,8 @@ import numpy as np
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 
 from sapannot.errors import UsageError
+from sapannot.formats.region import Region
 from sapannot.formats.spellings import match_variant
-from sapannot.formats.vcf_read import Region
 from sapannot.genome.assembly import Assembly
 from sapannot.residues import AMINO_ACIDS
 from sapannot.runs.explanation import LONGEST_VARIANT

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from flask import abort, current_app, g, request
 
 from sapannot.errors import UsageError
-from sapannot.formats.vcf_read import Region
+from sapannot.formats.region import Region
 from sapannot.genome.assembly import Assembly
 from sapannot.runs.context import Context
 from sapannot.server.browsers import REFERENCE_FILES, contig_names
-from sapannot.server.score_vcf import LiveVcf
+from sapannot.server.live_vcf import LiveVcf
 from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
 from sapannot.server.user_vcf import UserSource
 
@@ -52,12 +52,10 @@ class Site:
     def __init__(
         self, context: Context, tracks: Sequence[UserSource], folder: Path, settings: Settings
     ) -> None:
-        self.context, self.pack, self.folder, self.settings = (
-            context,
-            context.pack,
-            folder,
-            settings,
-        )
+        self.context = context
+        self.pack = context.pack
+        self.folder = folder
+        self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
         self.proteins = ProteinSource(context.scorer, self.assembly)
         genomes = [GenomeSource(context.scorer, context.assembly(n)) for n in self.pack.assemblies]

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.errors import UsageError
-from sapannot.formats import text
+from sapannot.formats.fields import substitution_names
 from sapannot.genome.alleles import place_of
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.locate import protein_hits
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import LETTERS
 from sapannot.runs.overview import Overview, Pooled, pooled_scores
 from sapannot.runs.saturation import STANDARD, Saturation, coding_blocks, substitution_scores
 from sapannot.scoring.annotate import annotate
@@ -163,10 +162,8 @@ class GenomeSource(Source):
         else:
             size = min(SAMPLED_BASES // budget.segments // _slowness(self.scorer), blocks.bases)
             ranks = np.unique(np.random.RandomState(0).randint(blocks.bases, size=size))
-            pooled, kind = (
-                pooled_scores(self.scorer, self.assembly, blocks.places(ranks)),
-                Kind.sample,
-            )
+            pooled = pooled_scores(self.scorer, self.assembly, blocks.places(ranks))
+            kind = Kind.sample
             about = (
                 f"the score is the mean at a random {len(ranks):,} of the range's {blocks.bases:,}"
                 " coding bases; `sapannot export --summary` stores the highest of all"
@@ -216,8 +213,7 @@ class ProteinSource(Source):
         found = annotate(
             protein_hits(self._transcripts, rows, batch.protein, at, batch.mutant), self._scorer
         )
-        name = [text.Part([f"{segment.name}:{letter}" for letter in LETTERS], batch.wild)]
-        name += [text.numbers(at + 1), text.Part(list(LETTERS), batch.mutant)]
+        name = substitution_names(segment.name, batch)
         return [features.variant_table(self._transcripts, found, at, at + 1, name, {})]
 
     def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:

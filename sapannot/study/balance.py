@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.learn.metrics import mcc
-from sapannot.learn.search import random_folds
+from sapannot.learn.sampling import random_folds
 from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
 from sapannot.plugin.base import TrainingSet
 from sapannot.study.report import THEIR_WAY, UNSEEN, Finding, Plot, Section, Table, Verdict

@@ -9,12 +9,12 @@ from sapannot_plugins.svm import tuning
 from sapannot.learn.folds import gene_folds
 from sapannot.learn.labels import Labelled
 from sapannot.learn.metrics import mcc
-from sapannot.learn.search import search_sample
+from sapannot.learn.sampling import gene_draws, search_sample
 from sapannot.learn.selection import Learner, columns_of, rows_of
 from sapannot.learn.train import fit_features
 from sapannot.plugin.base import TrainingSet
 from sapannot.study.report import THEIR_WAY, UNSEEN, Finding, Plot, Report, Section, Table, Verdict
-from sapannot.study.sampling import Setup, check_folds, draw, gene_draws
+from sapannot.study.sampling import Setup, check_folds, draw
 
 SEARCH = {"population": tuning.POPULATION, "generations": tuning.GENERATIONS}
 _SAMPLE = (3167, 1833)

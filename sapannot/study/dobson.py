@@ -7,7 +7,7 @@ from sapannot_plugins import papers
 
 from sapannot.learn.folds import gene_folds
 from sapannot.learn.labels import Labelled
-from sapannot.learn.search import portable
+from sapannot.learn.sampling import portable
 from sapannot.learn.selection import columns_of, rows_of
 from sapannot.learn.train import fit_features
 from sapannot.scoring.features import Features

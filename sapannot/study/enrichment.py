@@ -8,9 +8,9 @@ from scipy.stats import chi2_contingency
 
 from sapannot.learn.folds import gene_names
 from sapannot.learn.labels import Labelled
+from sapannot.learn.sampling import gene_draws
 from sapannot.scoring.features import Features
 from sapannot.study.report import Finding, Plot, Row, Section, Table, Verdict
-from sapannot.study.sampling import gene_draws
 
 # The paper's deleterious and neutral variants, and its odds ratio.
 _SITES = {
@@ -129,10 +129,8 @@ class Survey:
             + " Rows without counts need a pack with whole feature tables, from"
             " sapannot build --uniprot." * (len(known) < len(_SITES))
         )
-        tables, plots = (
-            [Table("sites", "By site", rows)],
-            [_plot("Odds ratio by site", "site", rows)],
-        )
+        tables = [Table("sites", "By site", rows)]
+        plots = [_plot("Odds ratio by site", "site", rows)]
         section = Section("Functional sites (Table 2)", text, tables, plots)
         return [pooled.finding(claim, "odds ratios 4.5 to 10.1")], [section]
 
@@ -188,8 +186,6 @@ class Survey:
             f"The structure is known at {np.mean(~np.isnan(predicted)):.0%} of the variants, and"
             f" comes from a structure file at {np.mean(predicted == 0):.0%}; the rest is predicted."
         )
-        tables, plots = (
-            [Table("trends", "By kind", rows)],
-            [_plot("Odds ratio by kind", "variants", rows)],
-        )
+        tables = [Table("trends", "By kind", rows)]
+        plots = [_plot("Odds ratio by kind", "variants", rows)]
         return findings, [Section("Residues and structure", text, tables, plots)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.special import entr
 
-from sapannot.learn.search import random_folds
+from sapannot.learn.sampling import random_folds
 from sapannot.learn.selection import Learner, columns_of, rows_of, undersampled
 from sapannot.plugin.base import TrainingSet
 from sapannot.study.balance import PAPER_FOLDS, Attributes

@@ -9,7 +9,7 @@ from sapannot.errors import DataError
 from sapannot.parallel import Workers
 from sapannot.plugin.registry import Registry
 
-_FEWEST, _BOOTSTRAPS = 25, 200
+_FEWEST = 25
 
 
 class Setup(NamedTuple):
@@ -35,13 +35,6 @@ def draw(labels: np.ndarray, counts: Sequence[int], setup: Setup, what: str) -> 
             f" {wanted[0]} neutral variants, and a study needs {_FEWEST} of each"
         )
     return np.sort(np.concatenate([rows[:n] for rows, n in zip(members, wanted, strict=True)]))
-
-
-def gene_draws(groups: np.ndarray, seed: int) -> np.ndarray:
-    """How often each row is drawn when genes are resampled, (draws, rows)."""
-    genes, gene = np.unique(groups, return_inverse=True)
-    chances = np.full(len(genes), 1 / len(genes))
-    return np.random.default_rng(seed).multinomial(len(genes), chances, _BOOTSTRAPS)[:, gene]
 
 
 def check_folds(labels: np.ndarray, folds: np.ndarray) -> None:

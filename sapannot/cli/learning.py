@@ -1,0 +1,70 @@
+"""The options and the labels that `train`, `evaluate` and `study` share."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+from sapannot.cli.options import add_jobs, add_pack, positive, say
+from sapannot.errors import UsageError
+from sapannot.files import display_name, refuse_overwrite
+from sapannot.learn.labels import Labelled, map_labels, merge_labels
+from sapannot.pack.store import shared_file
+from sapannot.runs.context import Context
+
+_NAMED = 5
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
+        return int(text)
+
+    return number
+
+
+def add_learning(parser: ArgumentParser) -> None:
+    labels = "tables, UniProt's humsavar.txt or ClinVar's VCF; by default the embedded humsavar"
+    parser.add_argument("labels", nargs="*", metavar="LABELS", help=labels)
+    conflicts = "skip variants labelled both ways"
+    parser.add_argument("--drop-conflicts", action="store_true", help=conflicts)
+    parser.add_argument(
+        "--population", type=whole(2, 10_000), metavar="N", help="the size of a search"
+    )
+    parser.add_argument("--generations", type=positive, metavar="N", help="the length of a search")
+    seed = "of all that is drawn at random; 0 by default"
+    parser.add_argument("--seed", type=whole(0, 2**32 - 1), default=0, metavar="N", help=seed)
+    parser.add_argument("--assembly", help="of genomic labels; by default told from them")
+    parser.add_argument("--fasta", metavar="FILE", help="a genome, to settle their codons")
+    add_pack(parser)
+    add_jobs(parser, cluster=True)
+
+
+def training_labels(context: Context, paths: list[str], drop_conflicts: bool) -> Labelled:
+    tables = [map_labels(context, path) for path in paths or [str(shared_file("humsavar.tsv.gz"))]]
+    for path, table in zip(paths, tables, strict=False):
+        for cause, lines in table.lines.items():
+            more = f" and {len(lines) - _NAMED:,} more" if len(lines) > _NAMED else ""
+            named = ", ".join(map(str, lines[:_NAMED]))
+            say(f"{display_name(path)}: left out, {cause}: line {named}{more}")
+    data = merge_labels(tables, drop_conflicts or not paths)
+    say(f"training on {data.report()}")
+    return data
+
+
+def labels_of(options: Namespace) -> Labelled:
+    """The labels for the options of `add_learning`."""
+    names = ("assembly", "fasta", "pack", "plugins")
+    context = Context(**{name: getattr(options, name) for name in names})
+    return training_labels(context, options.labels, options.drop_conflicts)
+
+
+def search_size(options: Namespace) -> dict[str, int]:
+    return {name: n for name in ("population", "generations") if (n := getattr(options, name))}
+
+
+def check_output(output: str, *inputs: str | None) -> None:
+    """Before the long work, not after it."""
+    refuse_overwrite(output, *inputs)
+    if Path(output).is_dir() or not Path(output).parent.is_dir():
+        raise UsageError(f"{output}: is a folder, or lies in one that does not exist")
