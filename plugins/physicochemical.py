@@ -24,6 +24,8 @@ _NO_RESIDUE = len(AMINO_ACIDS)
 # Each property, and a last row that counts residues. All codes past the standard ones give 0.
 _SUMMED = np.zeros((len(PROPERTIES) + 1, 256), np.float32)
 _SUMMED[:, :_NO_RESIDUE] = [*(values for values, _ in PROPERTIES.values()), np.ones(_NO_RESIDUE)]
+_CHARGES = dict.fromkeys(("Lys", "Arg"), "positively charged")
+_CHARGES |= dict.fromkeys(("Asp", "Glu"), "negatively charged")
 _Compute = Callable[[Substitutions], np.ndarray]
 
 
@@ -100,15 +102,9 @@ class Physicochemical(FeaturePlugin):
         )
 
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        kind = (
-            "common"
-            if values["blosum62"] > 0
-            else "rare"
-            if values["blosum62"] < -1
-            else "occasional"
-        )
-        score = f"BLOSUM62 {values['blosum62']:+.0f}"
-        yield f"Across all protein families, {wild} to {mutant} is {kind} ({score})."
+        blosum = values["blosum62"]
+        kind = "common" if blosum > 0 else "rare" if blosum < -1 else "occasional"
+        yield f"Across all protein families, {wild} to {mutant} is {kind} (BLOSUM62 {blosum:+.0f})."
         traits = []
         if abs(volume := values["volume_change"]) >= 25:
             traits.append(
@@ -116,8 +112,8 @@ class Physicochemical(FeaturePlugin):
             )
         if abs(hydrophobicity := values["hydrophobicity_change"]) >= 3:
             traits.append(f"much {'more' if hydrophobicity > 0 else 'less'} hydrophobic")
-        if abs(isoelectric := values["pi_change"]) >= 2:
-            traits.append(f"more {'positively' if isoelectric > 0 else 'negatively'} charged")
+        if _CHARGES.get(mutant) != _CHARGES.get(wild):
+            traits.append(_CHARGES.get(mutant, "uncharged"))
         if traits:
             yield f"{mutant} is {listed(SEPARATOR.join(traits))}."
 

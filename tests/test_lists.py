@@ -128,7 +128,23 @@ def test_unreadable_lines_get_a_row_and_stay_text(run):
     assert "4 of the rows" in result.stderr
 
 
+def test_arguments_that_the_shell_split(run):
+    rows = table(run("score", "BRAF", "V600E", "7", "140753336", "A", "T", "INS", "C1R").stdout)
+    assert rows[-1]["gene"] == "C1R"
+    assert [row["variant"] for row in rows[:3]] == ["BRAF V600E", "7 140753336 A T", "INS:M1A"]
+
+
+def test_a_long_protein_comes_whole_and_in_order_from_any_jobs(run, pack):
+    text = "BRAF:V600E\nBRCA2\nTP53:R175H\n"
+    one, two = (run("score", "-i", "-", "-j", jobs, input=text).stdout for jobs in (1, 2))
+    every = sapannot.Substitutions.saturating(pack, [pack.find("BRCA2")]).names()
+    names = ["BRAF:V600E", *(name.replace("P51587", "BRCA2") for name in every), "TP53:R175H"]
+    assert one == two and [row["variant"] for row in table(one)] == names
+
+
 def test_what_is_no_list(run):
+    assert "is a file" in run("score", EXAMPLE, status=2).stderr
+    assert "sapannot vcf" in run("ensembl", EXAMPLE, status=1).stderr
     assert "sapannot vcf" in run("score", "-i", EXAMPLE, status=1).stderr
     assert "UTF-8" in run("score", "-i", "-", input="BRAF:V600E".encode("utf-16"), status=1).stderr
     assert "no line is a variant" in run("score", "-i", "-", input="hello\n", status=1).stderr

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from sapannot.files import BGZF_END
 from sapannot.server.browsers import contig_names
 from sapannot.server.live_vcf import LiveVcf
-from sapannot.server.score_vcf import _bgzf
+from sapannot.server.live_vcf import _bgzf
 
 
 @pytest.fixture(scope="module")

@@ -88,15 +88,10 @@ class Language(FeaturePlugin):
         if "log_odds" in values:
             site, extra = values["site"], values["log_odds"] - values["site"]
             kind = "most changes" if site < -1 else "few changes" if site > 1 else "some changes"
-            rank = (
-                "milder than"
-                if extra < -0.5
-                else "worse than"
-                if extra > 0.5
-                else "about as bad as"
-            )
+            rank = "milder than" if extra < 0 else "worse than"
+            rank = rank if abs(extra) > 0.5 else "close to"
             yield f"The language model and the homologs suggest that {kind} are tolerated here."
-            yield f"It rates {mutant} as {rank} the average change here."
+            yield f"They rate {mutant} as {rank} the average change here."
 
 
 @hookimpl

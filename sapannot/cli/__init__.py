@@ -39,7 +39,11 @@ def _run(arguments: Sequence[str]) -> int:
     )
     top.add_argument("--version", action="version", version=f"sapannot {__version__}")
     top.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
-    name = top.parse_args(arguments[:1] or ["--help"]).command
+    if not arguments or arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
+    if arguments[0] not in COMMANDS and os.path.isfile(arguments[0]):
+        top.error(f"name a command first, as in `sapannot vcf {arguments[0]}`")
+    name = top.parse_args(arguments[:1]).command
 
     # Importing makes many objects and no garbage.
     gc.disable()

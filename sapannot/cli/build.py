@@ -21,6 +21,8 @@ from sapannot.parallel import open_workers
 from sapannot.plugin.registry import blaming
 from sapannot.scoring.features import bind
 
+EXAMPLE = "-o pack --genes genes.gff3.gz --fasta genome.fa.gz"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     output = "a new folder; or that of --pack, to add tracks to it"

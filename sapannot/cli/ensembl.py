@@ -6,6 +6,8 @@ from sapannot.cli.options import context_of
 from sapannot.cli.score import add_table_arguments, report
 from sapannot.runs.lists import score_file
 
+EXAMPLE = "variants.gvf.gz -o scores.tsv"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="plain or gzip; - for a pipe")

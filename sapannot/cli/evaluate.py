@@ -19,6 +19,8 @@ from sapannot.plugin.batch import Substitutions
 from sapannot.runs.context import Context
 from sapannot.scoring.model import Scorer
 
+EXAMPLE = "labels.tsv --unseen"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("labels", nargs="+", metavar="LABELS", help="as for `sapannot train`")
@@ -36,14 +38,15 @@ def _thin_evidence(scorer: Scorer, batch: Substitutions) -> list[tuple[str, np.n
     if not stage.evidence:
         return []
     (column,), edge = scorer.features.select([stage.evidence]), stage.calibration.edges[0]
-    proteins = np.unique(batch.protein)
+    thin = ~(column.compute(batch) >= edge)
+    proteins = np.setdiff1d(batch.protein, batch.protein[~thin])
     owner, position = expand_ranges(0 * proteins, pack.lengths[proteins])
     sites = Substitutions(pack, proteins[owner], position, 0 * owner, 0 * owner)
-    ample = sites.protein[column.compute(sites) >= edge]
+    proteins = np.setdiff1d(proteins, sites.protein[column.compute(sites) >= edge])
     name = f"{stage.evidence} < {edge:g}"
     return [
-        (f"sites with {name}", ~(column.compute(batch) >= edge)),
-        (f"proteins with {name}", ~np.isin(batch.protein, ample)),
+        (f"sites with {name}", thin),
+        (f"proteins with {name}", np.isin(batch.protein, proteins)),
     ]
 
 

@@ -11,6 +11,7 @@ from sapannot.errors import DataError
 from sapannot.runs.explanation import explanation, one_variant
 from sapannot.runs.lists import annotate_variants
 
+EXAMPLE = "BRAF:V600E"
 _WIDTH, _BAR = 96, 10
 
 

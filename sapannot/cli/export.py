@@ -14,6 +14,8 @@ from sapannot.runs.overview import Overview
 from sapannot.server.browsers import Files, contig_names
 from sapannot.server.export import chosen_blocks, export_descriptions, export_scores
 
+EXAMPLE = "--gene TP53 -o tracks"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="by default, ./tracks")

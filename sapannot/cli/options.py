@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import ModuleType
 
 from sapannot.files import open_output
@@ -45,13 +45,14 @@ def add_pack(parser: ArgumentParser) -> None:
 
 
 def add_scoring(parser: ArgumentParser) -> None:
-    parser.add_argument("--assembly", help="GRCh38 or GRCh37; by default told from the input")
+    assembly = "GRCh38 or GRCh37; by default told from the input"
+    parser.add_argument("--assembly", metavar="NAME", help=assembly)
     parser.add_argument("--fasta", metavar="FILE", help="a genome, plain or BGZF, to settle codons")
     add_pack(parser)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--predictor", metavar="NAME", help="one that `sapannot plugins` lists")
     choice.add_argument("--model", metavar="FILE", help="a model from `sapannot train`")
-    parser.add_argument("--with-features", action="store_true", help="add every feature")
+    parser.add_argument("--with-features", action="store_true", help="show every feature's value")
 
 
 def context_of(options: Namespace) -> Context:
@@ -62,23 +63,27 @@ def context_of(options: Namespace) -> Context:
     return context
 
 
-def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace:
-    """The options of a command and of the plugins, with their registry as `plugins`."""
-    prog = f"sapannot {name}"
-    early = ArgumentParser(prog, add_help=False, allow_abbrev=False)
-    group = early.add_argument_group("plugins")
-    repeated = {"action": "append", "default": []}
+def _add_loading(add: Callable[..., object]) -> None:
     for flag, metavar, about in (
         ("--plugin", "FILE.py", "load the plugins of a Python file"),
         ("--disable-plugin", "NAME", "switch a plugin off"),
     ):
-        group.add_argument(flag, metavar=metavar, help=about, **repeated)  # type: ignore[arg-type]
+        add(flag, metavar=metavar, help=about, action="append", default=[])
+
+
+def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace:
+    """The options of a command and of the plugins, with their registry as `plugins`."""
+    prog = f"sapannot {name}"
+    early = ArgumentParser(prog, add_help=False, allow_abbrev=False)
+    _add_loading(early.add_argument)
     given = early.parse_known_args(arguments)[0]
     registry = Registry(given.plugin, given.disable_plugin)
 
-    parser = ArgumentParser(prog, description=command.__doc__, parents=[early], allow_abbrev=False)
+    example = f"example: {prog} {command.EXAMPLE}"
+    parser = ArgumentParser(prog, description=command.__doc__, epilog=example, allow_abbrev=False)
     command.add_arguments(parser)
-    group, added = parser.add_argument_group("options of plugins"), []
+    group, added = parser.add_argument_group("plugins"), []
+    _add_loading(group.add_argument)
     for plugin in list(registry.features.values()):
         for option in plugin.options:
             if name == "setup" or option.build != (name == "build"):
@@ -95,7 +100,11 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
             except ArgumentError:
                 registry.features.pop(plugin.name, None)
                 registry.problems[plugin.name] = f"plugin {plugin.name}: --{option.name} is taken"
-    options = parser.parse_intermixed_args(arguments)
+    options, extra = parser.parse_known_intermixed_args(arguments)
+    if extra:
+        unnamed = getattr(options, "output", None) == "-" and not extra[0].startswith("-")
+        hint = "; an output follows -o" if unnamed else ""
+        parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     registry.settings = {option: getattr(options, f"plugin {option}") for option in added}
     options.plugins = registry
     for problem in registry.problems.values() if name != "plugins" else ():

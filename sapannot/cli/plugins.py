@@ -13,6 +13,7 @@ from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
 
+EXAMPLE = "conservation"
 _SAMPLED_RESIDUES = 20_000
 
 

@@ -1,11 +1,17 @@
 """Score variants, a row of a table for each. A bare gene or protein gives all its substitutions."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, say
 from sapannot.errors import DataError, UsageError
+from sapannot.formats.spellings import variants_among
+from sapannot.pack.store import Pack
 from sapannot.runs.lists import score_file, score_variants
 from sapannot.runs.summary import Summary
+
+EXAMPLE = "BRAF:V600E 17-7675088-C-T"
 
 
 def add_table_arguments(parser: ArgumentParser) -> None:
@@ -27,6 +33,20 @@ def report(summary: Summary) -> None:
         raise DataError(f"{count:,} of the rows could not be read; their note is `unreadable`")
 
 
+def _variants(pack: Pack, arguments: list[str]) -> Iterator[str]:
+    """A variant that the shell split at its spaces is put together again."""
+    for found in variants_among(arguments):
+        if not isinstance(found, str):
+            words = found.string.split()
+            # Genes such as A2M and C1R read as changes too.
+            genes = found.string not in arguments and all(pack.lookup(w)[0] for w in words)
+            yield from words if genes else [found.string]
+        elif "." in found and os.path.isfile(found):
+            raise UsageError(f"{found} is a file; give a list with -i, and a VCF to `sapannot vcf`")
+        else:
+            yield found
+
+
 def run(options: Namespace) -> None:
     if options.variants == ["-"] and not options.input:
         options.variants, options.input = [], "-"
@@ -36,4 +56,5 @@ def run(options: Namespace) -> None:
     if options.input:
         report(score_file(context, options.input, options.output, jobs=options.jobs))
     else:
-        report(score_variants(context, options.variants, options.output))
+        variants = list(_variants(context.pack, options.variants))
+        report(score_variants(context, variants, options.output))

@@ -14,6 +14,7 @@ from sapannot.errors import DataError
 from sapannot.server.app import LONGEST_BODY, create_app
 from sapannot.server.site import LOOPBACK_NAMES, Settings, Site
 
+EXAMPLE = "out.vcf --port 8080"
 _THREADS = 8
 
 

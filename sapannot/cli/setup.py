@@ -1,5 +1,5 @@
 """Settle the codons that the pack leaves open, for all later runs. With neither --fasta nor --cds,
-it downloads Ensembl's coding sequences: the only use that sapannot makes of the network."""
+it downloads Ensembl's coding sequences."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -10,6 +10,8 @@ from sapannot.cli.options import add_pack, say
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.settled import save_settled_codons
 from sapannot.runs.context import Context
+
+EXAMPLE = "--fasta genome.fa.gz"
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from sapannot.study.gene_sets import read_gene_sets
 from sapannot.study.report import as_html, as_json
 from sapannot.study.sampling import Setup
 
+EXAMPLE = "dobson --quick"
 _PAPERS = {"dobson": dobson, "chen": chen}
 _QUICK_SHARE, _QUICK_SEARCH = 0.06, {"population": 2, "generations": 1}
 

@@ -20,6 +20,8 @@ from sapannot.parallel import open_workers
 from sapannot.scoring.calibration import DELETERIOUS
 from sapannot.scoring.model import Scorer
 
+EXAMPLE = "labels.tsv -o model.sap"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument

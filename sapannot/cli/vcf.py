@@ -1,9 +1,12 @@
-"""Add SAP_ keys to the INFO of each record that changes a protein, and copy all else."""
+"""Add SAP_ keys to the INFO of each coding record, and copy all else. To keep the likely harmful
+missense changes, pipe the result through: bcftools view -i 'SAP_SCORE_MAX>=0.8'"""
 
 from argparse import ArgumentParser, Namespace
 
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, say
 from sapannot.runs.vcf import annotate_vcf
+
+EXAMPLE = "in.vcf.gz -o out.vcf.gz --write-index"
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,11 +9,13 @@ from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath, display_name, open_text
 
 LONGEST_LIST_LINE = 100_000
-_MOST_TITLE_LINES = 1000
+_MOST_TITLE_LINES, _TOP_BYTES = 1000, 4096
 
 
 def text_lines(chunk: bytes) -> list[str]:
-    """The lines of a chunk, whatever their ends."""
+    """The lines of a chunk of a list, whatever their ends."""
+    if chunk.startswith(b"BCF\2") or b"##fileformat=VCF" in chunk[:_TOP_BYTES]:
+        raise LineError(0, "this is a VCF; use `sapannot vcf`")
     if b"\0" in chunk:
         line = chunk.count(b"\n", 0, chunk.index(b"\0"))
         raise LineError(line, "not plain text; save it as UTF-8 text or CSV")

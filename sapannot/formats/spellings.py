@@ -29,7 +29,7 @@ GENOMIC = re.compile(
     r"(?P<ref>[ACGTN]+)(?:[-:_/>]|\s+|\s+[>/]\s+)(?P<alt>[ACGTN]+)",
     re.I,
 )
-_LONE_CHANGE = re.compile(_CHANGE, re.I)
+LONE_CHANGE = re.compile(_CHANGE, re.I)
 LOOKS_LIKE_VARIANT = re.compile(r"[A-Z]\d+[A-Z*=]|\b[cgp]\.|\d\w*>|\d{5}", re.I)
 LOOKS_LIKE_NAME = re.compile(r"[A-Z][A-Z\d.-]{0,39}")
 _MOST_CELLS = 4
@@ -90,16 +90,11 @@ class Layout(NamedTuple):
         return self.spelling.format(*[row[column] or "?" for column in self.columns])
 
 
-def matches_in(row: list[str]) -> Iterator[re.Match[str] | str]:
-    """The variants in a row of cells, each of which may take several. A change that is left
-    without a protein comes as text; other cells are passed over."""
+def variants_among(row: list[str]) -> Iterator[re.Match[str] | str]:
+    """The variants in a row of cells, each of which may take several, and the other cells."""
     at = 0
     while at < len(row):
         spans = range(at + 1, min(at + _MOST_CELLS, len(row)) + 1)
         tries = ((match_variant(" ".join(row[at:end])), end) for end in spans)
-        found = next(((match, end) for match, end in tries if match), None)
-        if found:
-            yield found[0]
-        elif _LONE_CHANGE.fullmatch(row[at]):
-            yield row[at]
-        at = found[1] if found else at + 1
+        found, at = next((pair for pair in tries if pair[0]), (None, at + 1))
+        yield found or row[at - 1]

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.errors import LineError
 from sapannot.formats import spellings, text
 from sapannot.formats.cells import cells, is_comment
 from sapannot.formats.fields import substitution_names
 from sapannot.formats.listing import Changes, Genomic, Listing
-from sapannot.formats.spellings import RESIDUE_CODES, Layout, match_variant, matches_in
+from sapannot.formats.spellings import RESIDUE_CODES, Layout, match_variant, variants_among
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.codons import reverse_complement
 from sapannot.plugin.batch import Substitutions
@@ -66,14 +65,12 @@ class VariantReader:
 
     def _entries(self, lines: Sequence[str]) -> list[_Entry]:
         entries: list[_Entry] = []
-        for index, line in enumerate(lines):
+        for line in lines:
             if self._in_title and not entries and (layout := Layout.of(line)):
                 self.layout = layout
                 self.skipped += 1
             elif not self.layout and (match := match_variant(line)):
                 entries.append(match)
-            elif line.startswith("##fileformat=VCF"):
-                raise LineError(index, "this is a VCF; use `sapannot vcf`")
             elif not is_comment(line):
                 entries += self._row_entries(line, self._in_title and not entries)
         self._in_title &= not entries
@@ -86,9 +83,14 @@ class VariantReader:
                 return [match]
             row = [variant]
         row = [cell for cell in row if cell]
-        found = list(matches_in(row))
-        if not all(isinstance(match, str) for match in found):
-            return [_Problem(match) if isinstance(match, str) else match for match in found]
+        found = list(variants_among(row))
+        if not all(isinstance(one, str) for one in found):
+            # A change that is left without a protein gets a row; other cells are passed over.
+            return [
+                _Problem(one) if isinstance(one, str) else one
+                for one in found
+                if not isinstance(one, str) or spellings.LONE_CHANGE.fullmatch(one)
+            ]
         if not row:
             return []
         if len(row) == 1 and self._lookup(row[0])[0]:

@@ -25,7 +25,8 @@ def index_of(path: StrPath) -> str:
     for index in (f"{os.fspath(path)}.tbi", f"{os.fspath(path)}.csi"):
         if os.path.isfile(index):
             return index
-    raise DataError(f"{display_name(path)}: has no index; make one with `bcftools index`")
+    remedy = "`bcftools index` makes one for BCF, and for VCF that `bgzip` compressed"
+    raise DataError(f"{display_name(path)}: has no index; {remedy}")
 
 
 def indexed_contigs(path: StrPath) -> dict[str, int]:

@@ -49,7 +49,7 @@ NOTES = {
     "past_end": "the position is outside the protein or transcript",
     "not_placed": "the protein has no stored transcript; give the change in protein terms",
     "no_such_intron": "the stored transcript has no intron there; check the transcript",
-    "unreadable": "not a variant in any known spelling",
+    "unreadable": "not in a known spelling; give rsIDs and HGVS indels as CHROM-POS-REF-ALT",
 }
 NOTE = {name: 1 << bit for bit, name in enumerate(NOTES)}
 

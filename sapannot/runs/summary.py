@@ -15,6 +15,10 @@ from sapannot.scoring.annotate import Annotations
 _MANY, _MANY_MITOCHONDRIAL = 20, 3
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 class Summary:
     """Counts of `records`, of `coding` and `scored` alleles, and of each of the `notes`."""
 
@@ -61,11 +65,9 @@ class Summary:
             )
 
     def __str__(self) -> str:
-        where = f"{self.assembly} (by {self.how})" if self.assembly else "assembly not needed"
-        lines = [
-            f"{where}: {self.records:,} records, {self.coding:,} coding alleles,"
-            f" {self.scored:,} scored"
-        ]
+        where = f"{self.assembly} (by {self.how}): " if self.assembly else ""
+        counts = _counted(self.records, "record"), _counted(self.coding, "coding allele")
+        lines = [f"{where}{', '.join(counts)}, {self.scored:,} scored"]
         for note, advice in NOTES.items():
             if note == "codon_unknown":
                 option = f" --assembly {self.assembly}" if self.assembly else ""
@@ -79,5 +81,5 @@ class Summary:
                 f"{contigs.total():>9,} copied as they are, on other contigs: {names}{more}"
             )
         if self.skipped_lines:
-            lines.append(f"{self.skipped_lines:>9,} lines at the top taken for a title or header")
+            lines.append(f"{self.skipped_lines:>9,} of the top lines taken for a title or header")
         return "\n".join(lines)
