@@ -62,10 +62,17 @@ def _require_end_marker(path: StrPath, head: bytes, tail: bytes) -> None:
 
 
 @contextmanager
-def open_binary(path: StrPath, progress: bool = False) -> Iterator[io.BufferedReader]:
-    """The bytes of a file, or of standard input for `-`, inflated if they are gzip or BGZF."""
+def open_binary(
+    path: StrPath, progress: bool = False, offset: int = 0
+) -> Iterator[io.BufferedReader]:
+    """The bytes of a file, or of standard input for `-`, inflated if they are gzip or BGZF.
+
+    `offset` is where to start, such as at a block of BGZF.
+    """
     with ExitStack() as stack:
         file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
+        if offset:
+            file.seek(offset)
         size = os.fstat(file.fileno()).st_size or None
         bar = stack.enter_context(progress_bar(display_name(path), size, "B", progress))
         source = _Source(file, bar)

@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 
 from sapannot.files import BGZF_END
 from sapannot.server.browsers import contig_names
-from sapannot.server.live_vcf import LiveVcf
-from sapannot.server.live_vcf import _bgzf
+from sapannot.server.live_vcf import LiveVcf, _bgzf
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,9 @@ import re
 from itertools import pairwise
 
 import numpy as np
+import pysam
 import pytest
-from helpers import COLUMNS, EXAMPLE, LENGTHS, body
+from helpers import COLUMNS, EXAMPLE, LENGTHS, body, vcf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,6 +15,8 @@ import sapannot
 from sapannot.arrays import group_keys
 from sapannot.formats import byte_scan, chunks
 from sapannot.formats.fields import KEYS
+from sapannot.formats.region import Region
+from sapannot.formats.vcf_read import open_vcf
 from sapannot.formats.vcf_scan import Records
 from sapannot.runs.lists import score_file
 
@@ -166,3 +169,25 @@ def test_group_keys(keys):
     keys = np.array(keys, np.int64)
     expected = np.unique(keys, return_index=True, return_inverse=True)[1:]
     assert all(map(np.array_equal, group_keys(keys), expected))
+
+
+@pytest.fixture(scope="module")
+def indexed(tmp_path_factory):
+    """Several blocks of BGZF, with long deletions and a second contig whose name starts alike."""
+    path, random = tmp_path_factory.mktemp("indexed") / "in.vcf", np.random.default_rng(0)
+    records = [
+        f"{contig} {at} {'A' * random.choice([1, 1, 1, 300])} T"
+        for contig in ("7", "77")
+        for at in np.sort(random.integers(1, 3000, 2000))
+    ]
+    path.write_text(vcf(*records))
+    return pysam.tabix_index(str(path), preset="vcf")
+
+
+@given(st.sampled_from(["7", "77"]), st.integers(0, 3100), st.integers(1, 3100))
+def test_a_region_equals_that_of_tabix(indexed, contig, start, length):
+    region = Region(contig, start, start + length)
+    with pytest.MonkeyPatch.context() as patch, open_vcf(indexed, region) as opened:
+        patch.setattr(chunks, "CHUNK_BYTES", 1000)
+        lines = [line.decode() for line in chunks.lines_of(opened.chunks)]
+    assert lines == list(pysam.TabixFile(indexed).fetch(*region))

@@ -55,6 +55,10 @@ def text_of(chunk: Chunk) -> memoryview:
     return memoryview(mapped)[skew:]
 
 
+def bytes_of(chunk: Chunk) -> bytes:
+    return chunk if isinstance(chunk, bytes) else bytes(text_of(chunk))
+
+
 def portable(piece: bytes | memoryview, chunk: Chunk, text: memoryview) -> Chunk:
     """A piece as another process can take it: by its place, if it is a view of a span's `text`."""
     if isinstance(chunk, Span) and isinstance(piece, memoryview) and piece.obj is text.obj:
@@ -95,7 +99,7 @@ def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[Chunk]:
 
 def lines_of(chunks: Iterable[Chunk]) -> Iterator[bytes]:
     """Each line, without its newline."""
-    return (line for chunk in chunks for line in bytes(text_of(chunk)).split(b"\n")[:-1])
+    return (line for chunk in chunks for line in bytes_of(chunk).split(b"\n")[:-1])
 
 
 def gather_lines(lines: Iterable[AnyStr], end: AnyStr) -> Iterator[AnyStr]:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary
-from sapannot.formats.chunks import Chunk, gather_lines, read_chunks
+from sapannot.formats.chunks import Chunk, read_chunks
+from sapannot.formats.indexed import index_of, region_chunks
 from sapannot.formats.region import Region
 from sapannot.formats.vcf_header import Header
-from sapannot.genome.contigs import plain_contig
 
 
 class Vcf(NamedTuple):
@@ -19,41 +19,6 @@ class Vcf(NamedTuple):
     chunks: Iterator[Chunk]
     #: Whether the chunks are spans of a plain file.
     mapped: bool
-
-
-def index_of(path: StrPath) -> str:
-    for index in (f"{os.fspath(path)}.tbi", f"{os.fspath(path)}.csi"):
-        if os.path.isfile(index):
-            return index
-    remedy = "`bcftools index` makes one for BCF, and for VCF that `bgzip` compressed"
-    raise DataError(f"{display_name(path)}: has no index; {remedy}")
-
-
-def indexed_contigs(path: StrPath) -> dict[str, int]:
-    """The number of records on each contig that has any, in the order of the index."""
-    import pysam.bcftools
-
-    index_of(path)
-    try:
-        lines = str(pysam.bcftools.index("--stats", os.path.abspath(path))).splitlines()
-    except pysam.SamtoolsError:
-        raise DataError(f"{path}: its index has no counts; run `bcftools index -f`") from None
-    return {contig: int(count) for contig, _, count in (line.split("\t") for line in lines)}
-
-
-def _indexed_chunks(path: StrPath, header: Header, region: Region) -> Iterator[bytes]:
-    import pysam
-
-    declared = plain_contig(region.contig) in map(plain_contig, header.contig_lengths)
-    # An absolute path, as htslib would fetch a name that looks like a URL.
-    path = os.path.abspath(path)
-    with pysam.TabixFile(path, index=index_of(path), encoding="latin-1") as file:
-        if spelled := region.spelled_as(list(file.contigs), path, declared):
-            try:
-                for chunk in gather_lines(file.fetch(*spelled), header.line_end.decode()):
-                    yield chunk.encode("latin-1")
-            except ValueError as error:
-                raise DataError(f"{path}: corrupt, or newer than its index: {error}") from None
 
 
 def _bcf_region(path: StrPath, region: Region) -> list[str]:
@@ -101,5 +66,5 @@ def open_vcf(path: StrPath, region: Region | None = None) -> Iterator[Vcf]:
         if region:
             index_of(path)
             name = f"{name} ({region.contig}, counted from the region)"
-        indexed = region and not bcf and _indexed_chunks(path, header, region)
+        indexed = region and not bcf and region_chunks(path, header, region)
         yield Vcf(name, header, indexed or read_chunks(stream, name), stream.seekable())

@@ -11,8 +11,9 @@ import numpy as np
 from sapannot.errors import DataError
 from sapannot.files import StrPath
 from sapannot.formats.chunks import Chunk, LineCounter, Pieces
+from sapannot.formats.indexed import indexed_contigs
 from sapannot.formats.region import Region
-from sapannot.formats.vcf_read import indexed_contigs, open_vcf
+from sapannot.formats.vcf_read import open_vcf
 from sapannot.formats.vcf_scan import Records
 from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.genome.contigs import plain_contig

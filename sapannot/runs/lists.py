@@ -8,7 +8,7 @@ from itertools import chain
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
 from sapannot.formats.cells import text_lines
-from sapannot.formats.chunks import CHUNK_BYTES, LineCounter, gather_lines, read_lines, text_of
+from sapannot.formats.chunks import CHUNK_BYTES, LineCounter, bytes_of, gather_lines, read_lines
 from sapannot.formats.ensembl import EnsemblReader, declared_assembly
 from sapannot.formats.fields import fields
 from sapannot.formats.listing import Listing
@@ -57,7 +57,7 @@ def open_listings(
         def listings() -> Iterator[Listing]:
             for chunk in chosen[1]:
                 with counter.naming_errors():
-                    yield from reader.read(lines := text_lines(bytes(text_of(chunk))))
+                    yield from reader.read(lines := text_lines(bytes_of(chunk)))
                 counter.lines += len(lines)
             summary.skipped_lines = reader.skipped
 

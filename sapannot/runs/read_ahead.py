@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import IO
 
-from sapannot.formats.chunks import Chunk, LineCounter, text_of
+from sapannot.formats.chunks import Chunk, LineCounter, bytes_of
 from sapannot.genome import detect
 from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
@@ -35,7 +35,7 @@ def choosing(
     evidence, sizes, found = detect.Evidence(assemblies, counter.name), [], None
     ahead = LineCounter(counter.name, counter.lines)
     with SpooledTemporaryFile(_HELD_IN_MEMORY) as spool:
-        for chunk in map(bytes, map(text_of, chunks)):
+        for chunk in map(bytes_of, chunks):
             sizes.append(spool.write(chunk))
             with ahead.naming_errors():
                 evidence.add(*probe(chunk, assemblies))
