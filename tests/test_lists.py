@@ -101,6 +101,9 @@ def test_an_unplaced_protein_is_scored(annotator):
         "#CHROM,POS,ID,ALT,REF\n7,140753336.0,rs1,T,A\nTP53:R175H\n",
         "\ufeffMy variants, March;;\n;;\nGene;Change;Comment\n"
         '"BRAF";"V600E";seen twice\n;;\nTP53;R175H;\n',
+        "chrom,pos,ref,alt\n7.0,140753336.0,A,T\nTP53:R175H\n",
+        'gene,change,comment\nBRAF,V600E,"see ""also""\nKRAS\n"\nTP53,R175H,"two\nlines"\n',
+        'BRAF,V600E,a 5" slide\nTP53,R175H,a 7" slide\n',
         "sample,gene,change\nS1,BRAF,V600E\nS2, TP53, R175H\n",
         'chrom\tpos\tref\talt\nchr7\t"140,753,336"\tA\tT\nTP53\tR175H\n',
     ],
@@ -126,6 +129,12 @@ def test_unreadable_lines_get_a_row_and_stay_text(run):
         "#N/A",
     ]
     assert "4 of the rows" in result.stderr
+
+
+def test_a_bad_first_row_is_not_taken_for_a_title(run):
+    text = "chrom;pos;ref;alt\n;(1-based);;\n7;140.753.336;A;T\nTP53:R175H\n"
+    rows = table(run("score", "-i", "-", input=text, status=1).stdout)
+    assert [row["note"] for row in rows] == ["unreadable", "."]
 
 
 def test_arguments_that_the_shell_split(run):

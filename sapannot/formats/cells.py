@@ -3,13 +3,15 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 
 from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath, display_name, open_text
 
 LONGEST_LIST_LINE = 100_000
 _MOST_TITLE_LINES, _TOP_BYTES = 1000, 4096
+_OPEN_CELL = re.compile(r'(?:^|[\t;,] *)"(?:[^"]|"")*+$')
+_CLOSED_CELL = re.compile(r'(?:[^"]|"")*+" *(?:[\t;,]|$)')
 
 
 def text_lines(chunk: bytes) -> list[str]:
@@ -26,6 +28,17 @@ def text_lines(chunk: bytes) -> list[str]:
         at = next(at for at, line in enumerate(lines) if len(line) > LONGEST_LIST_LINE)
         raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
     return lines
+
+
+def table_lines(lines: list[str]) -> list[str]:
+    """The same, with the line breaks inside quoted cells turned into spaces."""
+    odd = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    joined, done = [], 0
+    for first, last in pairwise(odd):
+        if first >= done and _OPEN_CELL.search(lines[first]) and _CLOSED_CELL.match(lines[last]):
+            joined += [*lines[done:first], " ".join(lines[first : last + 1])]
+            done = last + 1
+    return joined + lines[done:]
 
 
 def is_comment(line: str) -> bool:

@@ -24,7 +24,8 @@ class Genomic(NamedTuple):
     transcripts: np.ndarray | None = None
 
     def alleles(self, assembly: Assembly) -> Alleles:
-        numbers = {name: assembly.contig_number(name) for name in set(self.contigs)}
+        # A column of numbers may have been saved as 7.0.
+        numbers = {c: assembly.contig_number(c.removesuffix(".0")) for c in set(self.contigs)}
         contigs = np.fromiter(map(numbers.__getitem__, self.contigs), np.int64)
         places = (contigs << CONTIG_SHIFT) + self.positions.clip(0, LAST_POSITION)
         return Alleles.of(places, self.refs, self.alts)

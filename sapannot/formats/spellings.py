@@ -31,6 +31,8 @@ GENOMIC = re.compile(
 )
 LONE_CHANGE = re.compile(_CHANGE, re.I)
 LOOKS_LIKE_VARIANT = re.compile(r"[A-Z]\d+[A-Z*=]|\b[cgp]\.|\d\w*>|\d{5}", re.I)
+# Under a header, where only a line of units is still part of the title.
+LOOKS_LIKE_ROW = re.compile(rf"\d\W?\d{{2}}|{LOOKS_LIKE_VARIANT.pattern}", re.I)
 LOOKS_LIKE_NAME = re.compile(r"[A-Z][A-Z\d.-]{0,39}")
 _MOST_CELLS = 4
 # The columns in which a table may give a variant, and how they spell it.

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sapannot.formats import spellings, text
-from sapannot.formats.cells import cells, is_comment
+from sapannot.formats.cells import cells, is_comment, table_lines
 from sapannot.formats.fields import substitution_names
 from sapannot.formats.listing import Changes, Genomic, Listing
 from sapannot.formats.spellings import RESIDUE_CODES, Layout, match_variant, variants_among
@@ -45,16 +45,16 @@ def _residues(texts: Sequence[str]) -> np.ndarray:
 
 
 class VariantReader:
-    """Reads lines into listings. With `titled`, lines before the first variant may be a title and
-    a header; `skipped` counts them."""
+    """Reads lines into listings. With `titled`, they may be a table: lines before the first variant
+    may be a title and a header, which `skipped` counts."""
 
     def __init__(self, assembly: Assembly, titled: bool = False) -> None:
         self._assembly, self._pack = assembly, assembly.pack
         self._lookup = lru_cache(100_000)(self._pack.lookup)
-        self._in_title, self.skipped = titled, 0
+        self._titled, self._in_title, self.skipped = titled, titled, 0
         self.layout: Layout | None = None
 
-    def read(self, lines: Sequence[str]) -> Iterator[Listing]:
+    def read(self, lines: list[str]) -> Iterator[Listing]:
         for whole, run in groupby(self._entries(lines), str.__instancecheck__):
             entries: list[Any] = list(run)
             if whole:
@@ -63,9 +63,9 @@ class VariantReader:
                 for start in range(0, len(entries), BATCH_ROWS):
                     yield self._listing(entries[start : start + BATCH_ROWS])
 
-    def _entries(self, lines: Sequence[str]) -> list[_Entry]:
+    def _entries(self, lines: list[str]) -> list[_Entry]:
         entries: list[_Entry] = []
-        for line in lines:
+        for line in table_lines(lines) if self._titled else lines:
             if self._in_title and not entries and (layout := Layout.of(line)):
                 self.layout = layout
                 self.skipped += 1
@@ -96,7 +96,8 @@ class VariantReader:
         if len(row) == 1 and self._lookup(row[0])[0]:
             protein = self._protein(row[0])
             return [protein if isinstance(protein, _Problem) else row[0]]
-        if in_title and not spellings.LOOKS_LIKE_VARIANT.search(line):
+        looks = spellings.LOOKS_LIKE_ROW if self.layout else spellings.LOOKS_LIKE_VARIANT
+        if in_title and not looks.search(line):
             self.skipped += 1
             return []
         named = len(row) == 1 and spellings.LOOKS_LIKE_NAME.fullmatch(row[0])
