@@ -52,6 +52,7 @@ def text_of(chunk: Chunk) -> memoryview:
     size, offset = chunk.end - chunk.start + skew, chunk.start - skew
     # A private mapping, as some FUSE file systems refuse shared ones.
     mapped = mmap.mmap(chunk.descriptor, size, mmap.MAP_PRIVATE, mmap.PROT_READ, offset=offset)
+    mapped.madvise(mmap.MADV_SEQUENTIAL)
     return memoryview(mapped)[skew:]
 
 
