@@ -213,3 +213,17 @@ def test_scores_do_not_depend_on_the_batch(annotator):
 
 def test_the_api_is_what_it_lists():
     assert all(getattr(sapannot, name) for name in sapannot.__all__)
+
+
+@pytest.mark.parametrize(
+    ("command", "top", "line"),
+    [
+        (["score", "-i"], "A title\nchange,gene,note\n", "V600E,BRAF,{}\n"),
+        (["ensembl"], "A title\n", "7 140753336 140753336 A/T + {}\n"),
+    ],
+)
+def test_workers_read_as_the_top_of_the_file_says(run, command, top, line):
+    text = top + line.format("x" * 300) * 10_000 + "A title\n"
+    one, two = (run(*command, "-", "-j", jobs, input=text, status=1).stdout for jobs in (1, 2))
+    rows = [(row["hgvsp"], row["note"]) for row in table(two)]
+    assert one == two and rows == [("p.Val600Glu", ".")] * 10_000 + [(".", "unreadable")]

@@ -96,7 +96,7 @@ class EnsemblReader:
     """Reads lines of either format. `skipped` counts a title and header above the first variant."""
 
     def __init__(self) -> None:
-        self._in_title, self.skipped = True, 0
+        self.in_title, self.skipped = True, 0
 
     def read(self, lines: Iterable[str]) -> Iterator[Listing]:
         rows: list[_Row] = []
@@ -112,10 +112,10 @@ class EnsemblReader:
                 match = _DEFAULT.fullmatch(line)
             if found := _default_rows(match):
                 rows += found
-            elif self._in_title and not (rows or unreadable or _HAS_POSITION.search(line)):
+            elif self.in_title and not (rows or unreadable or _HAS_POSITION.search(line)):
                 self.skipped += bool(line)
             elif line:
                 unreadable[len(rows) + len(unreadable)] = line
         if rows or unreadable:
-            self._in_title = False
+            self.in_title = False
             yield _listing(rows, unreadable)

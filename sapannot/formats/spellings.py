@@ -34,6 +34,7 @@ LOOKS_LIKE_VARIANT = re.compile(r"[A-Z]\d+[A-Z*=]|\b[cgp]\.|\d\w*>|\d{5}", re.I)
 # Under a header, where only a line of units is still part of the title.
 LOOKS_LIKE_ROW = re.compile(rf"\d\W?\d{{2}}|{LOOKS_LIKE_VARIANT.pattern}", re.I)
 LOOKS_LIKE_NAME = re.compile(r"[A-Z][A-Z\d.-]{0,39}")
+BARE_NAME = re.compile(r'[\s",;]*+[A-Za-z][\w.]*+(?:-\w++){0,2}[\s",;]*+')
 _MOST_CELLS = 4
 # The columns in which a table may give a variant, and how they spell it.
 LAYOUTS = {

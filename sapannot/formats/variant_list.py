@@ -51,7 +51,7 @@ class VariantReader:
     def __init__(self, assembly: Assembly, titled: bool = False) -> None:
         self._assembly, self._pack = assembly, assembly.pack
         self._lookup = lru_cache(100_000)(self._pack.lookup)
-        self._titled, self._in_title, self.skipped = titled, titled, 0
+        self._titled, self.in_title, self.skipped = titled, titled, 0
         self.layout: Layout | None = None
 
     def read(self, lines: list[str]) -> Iterator[Listing]:
@@ -66,14 +66,14 @@ class VariantReader:
     def _entries(self, lines: list[str]) -> list[_Entry]:
         entries: list[_Entry] = []
         for line in table_lines(lines) if self._titled else lines:
-            if self._in_title and not entries and (layout := Layout.of(line)):
+            if self.in_title and not entries and (layout := Layout.of(line)):
                 self.layout = layout
                 self.skipped += 1
             elif not self.layout and (match := match_variant(line)):
                 entries.append(match)
             elif not is_comment(line):
-                entries += self._row_entries(line, self._in_title and not entries)
-        self._in_title &= not entries
+                entries += self._row_entries(line, self.in_title and not entries)
+        self.in_title &= not entries
         return entries
 
     def _row_entries(self, line: str, in_title: bool) -> Sequence[_Entry]:

@@ -19,7 +19,7 @@ from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE
 from sapannot.runs.context import Context
-from sapannot.runs.lists import as_chunks, open_listings
+from sapannot.runs.lists import as_chunks, open_list
 
 
 class Labelled(NamedTuple):
@@ -82,9 +82,9 @@ def map_labels(context: Context, path: StrPath, measure: str = "label") -> Label
     found: list[tuple[int, ...]] = []
     declared = [f"##genome-build {assembly}"] if assembly else []
     chunks = as_chunks([*declared, *(entry.variant for entry in entries)])
-    with open_listings(context, name, chunks, VariantReader) as (choice, listings, _):
-        for listing in listings:
-            usable, reasons = _missense(listing.hits(choice.assembly))
+    with open_list(context, name, chunks, VariantReader) as opened:
+        for listing in opened.listings():
+            usable, reasons = _missense(listing.hits(opened.choice.assembly))
             found += [(first + row, *substitution) for row, substitution in usable.items()]
             for row in sorted(set(range(len(listing))) - usable.keys()):
                 lines.setdefault(reasons.get(row, "not coding"), []).append(

@@ -4,16 +4,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
 from sapannot.formats.cells import text_lines
-from sapannot.formats.chunks import CHUNK_BYTES, LineCounter, bytes_of, gather_lines, read_lines
+from sapannot.formats.chunks import (
+    CHUNK_BYTES,
+    Chunk,
+    LineCounter,
+    bytes_of,
+    gather_lines,
+    read_lines,
+)
 from sapannot.formats.ensembl import EnsemblReader, declared_assembly
 from sapannot.formats.fields import fields
 from sapannot.formats.listing import Listing
 from sapannot.formats.output import OutputFormat, open_annotated
-from sapannot.formats.spellings import may_be_genomic
+from sapannot.formats.spellings import BARE_NAME, may_be_genomic
 from sapannot.formats.table import table_header, table_rows
 from sapannot.formats.variant_list import VariantReader
 from sapannot.genome.alleles import Hits
@@ -25,11 +33,12 @@ from sapannot.runs.read_ahead import choosing
 from sapannot.runs.summary import Summary
 from sapannot.scoring.annotate import Annotations, annotate
 
-_ReaderFor = Callable[[Assembly], EnsemblReader | VariantReader]
+_Reader = EnsemblReader | VariantReader
+_ReaderFor = Callable[[Assembly], _Reader]
 
 
 def _probe(
-    reader: EnsemblReader | VariantReader, chunk: bytes, assemblies: Sequence[Assembly]
+    reader: _Reader, chunk: bytes, assemblies: Sequence[Assembly]
 ) -> tuple[int, Sequence[Hits]]:
     count, hits = 0, [Hits.of([])] * len(assemblies)
     wanted = isinstance(reader, EnsemblReader) or reader.layout or may_be_genomic(chunk)
@@ -42,33 +51,55 @@ def _probe(
     return count, hits
 
 
+class OpenList(NamedTuple):
+    """The assembly of some text, its reader, and the lines of each chunk."""
+
+    choice: Choice
+    reader: _Reader
+    chunks: Iterator[list[str]]
+
+    def listings(self) -> Iterator[Listing]:
+        return chain.from_iterable(map(self.reader.read, self.chunks))
+
+    def tasks(self) -> Iterator[Listing | list[str]]:
+        """Lines that any worker may read. The top of a file tells how to read the rest, and a bare
+        name stands for thousands of rows, so those are read here."""
+        for lines in self.chunks:
+            if self.reader.in_title or any(map(BARE_NAME.fullmatch, lines)):
+                yield from self.reader.read(lines)
+            else:
+                yield lines
+
+
 @contextmanager
-def open_listings(
+def open_list(
     context: Context, name: str, chunks: Iterator[bytes], reader_for: _ReaderFor
-) -> Iterator[tuple[Choice, Iterator[Listing], Summary]]:
-    """The assembly of some text, its variants, and the summary to fill."""
+) -> Iterator[OpenList]:
     counter, first = LineCounter(name), next(chunks, b"")
+
+    def lines_in(chunk: Chunk) -> list[str]:
+        with counter.naming_errors():
+            lines = text_lines(bytes_of(chunk))
+        counter.lines += len(lines)
+        return lines
+
     with counter.naming_errors():
         choices = context.candidates(name, declared=declared_assembly(text_lines(first)))
     probe = partial(_probe, reader_for(choices[0].assembly))
-    with choosing(choices, chain([first], chunks), probe, counter) as chosen:
-        reader, summary = reader_for(chosen[0].assembly), Summary(chosen[0])
-
-        def listings() -> Iterator[Listing]:
-            for chunk in chosen[1]:
-                with counter.naming_errors():
-                    yield from reader.read(lines := text_lines(bytes_of(chunk)))
-                counter.lines += len(lines)
-            summary.skipped_lines = reader.skipped
-
-        yield chosen[0], listings(), summary
+    with choosing(choices, chain([first], chunks), probe, counter) as (choice, rest):
+        yield OpenList(choice, reader_for(choice.assembly), map(lines_in, rest))
 
 
-def _render(context: Context, assembly: Assembly, listing: Listing) -> tuple[bytes, Summary]:
-    found, summary = annotate(listing.hits(assembly), context.scorer), Summary()
-    summary.records = len(listing)
-    summary.count(found, assembly)
-    return table_rows(listing.variants, fields(found, assembly, context.features)), summary
+def _render(
+    context: Context, opened: OpenList, task: Listing | list[str]
+) -> tuple[list[bytes], Summary]:
+    assembly, texts, summary = opened.choice.assembly, [], Summary()
+    for listing in [task] if isinstance(task, Listing) else opened.reader.read(task):
+        found = annotate(listing.hits(assembly), context.scorer)
+        summary.records += len(listing)
+        summary.count(found, assembly)
+        texts.append(table_rows(listing.variants, fields(found, assembly, context.features)))
+    return texts, summary
 
 
 def _write_table(
@@ -83,15 +114,17 @@ def _write_table(
     if form.bcf or ".vcf" in str(output).lower()[-8:]:
         raise UsageError(f"{output}: lists are written as a table; use a name that ends in .tsv")
     with (
-        open_annotated(output) as write,
-        open_listings(context, name, chunks, reader_for) as (choice, listings, summary),
+        open_annotated(output, jobs=jobs) as write,
+        open_list(context, name, chunks, reader_for) as opened,
         open_workers(jobs, forks=context.may_fork) as workers,
     ):
-        write(table_header(context.keys, context.provenance(choice)))
-        for text, counts in workers.map(partial(_render, context, choice.assembly), listings):
+        summary = Summary(opened.choice)
+        write(table_header(context.keys, context.provenance(opened.choice)))
+        for texts, counts in workers.map(partial(_render, context, opened), opened.tasks()):
             summary.add(counts)
             summary.check(name)
-            write(text)
+            write(*texts)
+        summary.skipped_lines = opened.reader.skipped
         if summary.skipped_lines and not summary.records:
             raise DataError(f"{name}: no line is a variant in a known spelling")
     return summary
@@ -127,8 +160,7 @@ def annotate_variants(
     context: Context, variants: Iterable[str]
 ) -> Iterator[tuple[list[str], Annotations, Assembly]]:
     """Batches of variants as they were named, with their annotations and their assembly."""
-    with open_listings(context, "the variants", as_chunks(variants), VariantReader) as opened:
-        choice, listings, _ = opened
-        for listing in listings:
-            hits = listing.hits(choice.assembly)
-            yield listing.variants, annotate(hits, context.scorer), choice.assembly
+    with open_list(context, "the variants", as_chunks(variants), VariantReader) as opened:
+        assembly = opened.choice.assembly
+        for listing in opened.listings():
+            yield listing.variants, annotate(listing.hits(assembly), context.scorer), assembly
