@@ -49,6 +49,7 @@ def commands(workloads, folder):
         ],
         "vcf, genome to BCF": ["vcf", workloads / "genome.vcf", "-o", folder / "o.bcf"],
         "vcf, genome from BCF": ["vcf", folder / "o.bcf"],
+        "vcf, genome by --region": ["vcf", folder / "o.vcf.gz", "--region", "21"],
         "score, one variant": ["score", "BRAF:V600E"],
         "score, all of titin": ["score", "TTN"],
         "score, a million protein changes": ["score", "-i", folder / "protein.txt"],
@@ -82,4 +83,4 @@ if __name__ == "__main__":
         write_lists(Path(sys.argv[1]), Path(scratch))
         print("job\tseconds\tpeak_mb")
         for name, command in commands(Path(sys.argv[1]), Path(scratch)):
-            print("{}\t{:.2f}\t{:.0f}".format(name, *measure(command, runs=1)), flush=True)
+            print("{}\t{:.2f}\t{:.0f}".format(name, *measure(command)), flush=True)

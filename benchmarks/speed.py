@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/speed.py CHROMOSOME.fa.gz ENSEMBL.gff3.gz FOLDER [EXOME.vcf.gz]
 
-The workloads are made in FOLDER and kept. Each figure is the least of several runs, start-up
+The workloads are made in FOLDER and kept. Each figure is the median of several runs, start-up
 included, with the output thrown away.
 """
 
@@ -12,31 +12,37 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
-from workloads import make_workloads
+from workloads import make_workloads, repeated
 
 from sapannot.files import open_binary
 
 SAPANNOT = [sys.executable, "-m", "sapannot"]
+TURNS, REPEATS = 7, 5
 WORKLOADS = ("genome.vcf", "genome.vcf.gz", "cohort.vcf", "all-coding.vcf")
 
 
-def measure(command, runs=3, cores=1):
-    """The least seconds, and the peak memory in MB."""
-    allowed, results = sorted(os.sched_getaffinity(0))[:cores], []
-    for _ in range(runs):
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            preexec_fn=lambda: os.sched_setaffinity(0, allowed),
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
-        results.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return min(results)
+def measure(command, cores=1):
+    """The seconds of one run, and its peak memory in MB."""
+    allowed, start = sorted(os.sched_getaffinity(0))[:cores], time.perf_counter()
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def in_turns(*commands):
+    """The median seconds of each command. They take turns, so that a busy moment on the machine
+    does not fall on one alone."""
+    turns = [[measure(one, 1 + ("-j2" in one))[0] for one in commands] for _ in range(TURNS)]
+    return map(median, zip(*turns, strict=True))
 
 
 def snpeff_command(folder):
@@ -73,23 +79,23 @@ def main(fasta, gff, folder, exome=None):
     csq = ["bcftools", "csq", "--local-csq", "-s", "-", "-f", folder / "genome.fa"]
     csq += ["-g", folder / "genes.gff3"]
 
-    print("workload\tcsq_s\tsapannot_s\tratio\tpeak_mb\ttwo_jobs_s\tgain")
+    print("workload\tcsq_s\tsapannot_s\tratio\tpeak_mb\tgain", end="")
+    print(f"\ts_x{REPEATS}\tpeak_mb_x{REPEATS}\tgain_x{REPEATS}")
     for name in WORKLOADS:
         ours = [*SAPANNOT, "vcf", folder / name]
-        # In turns, so that a busy moment on the machine does not fall on one side alone.
-        turns = [
-            (measure([*csq, folder / name], 1), measure(ours), measure([*ours, "-j2"], 2, cores=2))
-            for _ in range(3)
-        ]
-        (theirs, _), (seconds, memory), (two, _) = map(min, zip(*turns, strict=True))
-        print(f"{name}\t{theirs:.2f}\t{seconds:.2f}\t{theirs / seconds:.1f}\t{memory:.0f}", end="")
-        print(f"\t{two:.2f}\t{seconds / two:.2f}", flush=True)
+        theirs, one, two = in_turns([*csq, folder / name], ours, [*ours, "-j2"])
+        row = [theirs, one, theirs / one, measure(ours)[1], one / two]
+        with repeated(folder / name, REPEATS) as larger:
+            ours = [*SAPANNOT, "vcf", larger]
+            one, two = in_turns(ours, [*ours, "-j2"])
+            row += [one, measure(ours)[1], one / two]
+        print(name, *(f"{value:.2f}" for value in row), sep="\t", flush=True)
     if snpeff := snpeff_command(folder):
-        print(f"SnpEff on genome.vcf: {measure([*snpeff, folder / 'genome.vcf'], 1)[0]:.1f} s")
+        print(f"SnpEff on genome.vcf: {measure([*snpeff, folder / 'genome.vcf'])[0]:.1f} s")
     if exome:
-        numpy = measure([sys.executable, "-c", "import numpy"], 9)[0]
-        plain = measure([*SAPANNOT, "vcf", exome], 5)[0]
-        features = measure([*SAPANNOT, "vcf", exome, "--with-features"])[0]
+        ours = [*SAPANNOT, "vcf", exome]
+        numpy = [sys.executable, "-c", "import numpy"]
+        numpy, plain, features = in_turns(numpy, ours, [*ours, "--with-features"])
         print(f"exome: {plain:.2f} s, {plain / numpy:.1f} times importing NumPy ({numpy:.3f} s)")
         print(f"exome --with-features: {features:.2f} s, {features / plain:.1f} times a plain run")
 

@@ -1,12 +1,14 @@
 """Makes the benchmark's VCF files from one chromosome's FASTA and GFF3, seeded."""
 
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from sapannot.files import open_text
+from sapannot.files import open_binary, open_text
 from sapannot.formats.gene_models import read_gene_models
+from sapannot.formats.output import open_annotated
 from sapannot.genome.dna import base_codes
 from sapannot.genome.fasta import read_fasta
 
@@ -71,3 +73,20 @@ def make_workloads(fasta: Path, gff: Path, folder: Path) -> None:
     steps = np.tile([1, 2, 3], len(coding))
     write("all-coding.vcf", coding.repeat(3), steps, 0, lambda at: ".\t.\t.")
     (folder / "genes.partial").replace(folder / "genes.gff3")
+
+
+@contextmanager
+def repeated(source: Path, times: int):
+    """For a while, a file in the same format that holds the records several times over."""
+    target = source.with_name(f"repeated.{source.name}")
+    try:
+        with open_annotated(target) as write:
+            for turn in range(times):
+                with open_binary(source) as stream:
+                    while turn and not stream.readline().startswith(b"#CHROM"):
+                        pass
+                    while block := stream.read(1 << 20):
+                        write(block)
+        yield target
+    finally:
+        target.unlink(missing_ok=True)
