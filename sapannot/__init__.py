@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 # The public API by module. Each is imported on first use, so a run pays only for what it needs.
 _PUBLIC = {

@@ -1,5 +1,6 @@
 """One interface to run tasks in this thread, in several, in processes or on a Dask cluster."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, closing, contextmanager
@@ -8,6 +9,8 @@ from typing import Any, TypeVar
 from sapannot.errors import DataError, UsageError
 from sapannot.progress import progress_bar
 
+# Elsewhere a fork is not safe, and threads take its place.
+_CAN_FORK = sys.platform == "linux"
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -69,7 +72,7 @@ def open_workers(
             yield Workers(client.get_executor(pure=False), 2 * max(threads, 1))
     elif jobs == 1:
         yield Workers()
-    elif forks:
+    elif forks and _CAN_FORK:
         with ExitStack() as running:
             yield _Forks(running, jobs)
     else:

@@ -51,6 +51,13 @@ def test_same_bytes_as_a_local_run(run, cluster, indexed, region):
     ) and "shared_codon" in local.stdout
 
 
+def test_compressed_output_is_the_same_too(run, cluster, indexed, tmp_path):
+    run("vcf", indexed, "-o", local := tmp_path / "local.vcf.gz")
+    remote = tmp_path / "remote.vcf.gz"
+    run("vcf", indexed, "-o", remote, "--scheduler", cluster.scheduler_address)
+    assert remote.read_bytes() == local.read_bytes()
+
+
 def test_a_worker_is_killed_part_way(run, cluster, indexed):
     with distributed.Client(cluster) as client:
         victim = next(iter(client.run(os.getpid).values()))

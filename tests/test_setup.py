@@ -104,6 +104,9 @@ def test_setup_with_a_genome_equals_the_option(run, home, data, annotator):
     plain, with_option = run("vcf", "-", input=text), run("vcf", "-", "--fasta", fasta, input=text)
     run("setup", "--fasta", fasta, env=home)
     assert body(run("vcf", "-", input=text, env=home).stdout) == body(with_option.stdout)
+    many = vcf(*[f"21 {at + 1} {dna[at]} A,C X={'x' * 300}" for at in positions] * 4)
+    one, two = (run("vcf", "-", "--fasta", fasta, "-j", n, input=many).raw for n in (1, 2))
+    assert one == two
     assert "codon_unknown" in plain.stderr and "codon_unknown" not in with_option.stderr
     # What was given without the DNA holds with it.
     pairs = [

@@ -24,6 +24,7 @@ from helpers import (
 
 import sapannot
 from sapannot.formats import chunks
+from sapannot.formats.vcf_read import open_vcf
 
 COMMAND = [sys.executable, "-m", "sapannot"]
 TEXT = EXAMPLE.read_bytes()
@@ -226,6 +227,15 @@ def test_a_line_past_the_limit(annotate, monkeypatch):
     monkeypatch.setattr(chunks, "LONGEST_LINE", 1 << 20)
     with pytest.raises(sapannot.DataError, match="longer than the limit"):
         annotate(vcf(f"{BRAF} X={'x' * 6_000_000}"))
+
+
+def test_a_file_that_shrinks_is_an_error(tmp_path):
+    (tmp_path / "in.vcf").write_bytes(TEXT)
+    with open_vcf(tmp_path / "in.vcf") as opened:
+        chunk = next(opened.chunks)
+        os.truncate(tmp_path / "in.vcf", len(TEXT) - 10)
+        with pytest.raises(sapannot.DataError, match="cut short while"):
+            chunks.text_of(chunk)
 
 
 def test_output_naming_the_input(run, tmp_path):

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sapannot
+from sapannot import parallel
 from sapannot.arrays import group_keys
 from sapannot.formats import byte_scan, chunks
 from sapannot.formats.fields import KEYS
@@ -83,10 +84,13 @@ def test_equal_to_the_plain_version(annotator, annotate, records, size, end):
 @given(
     st.lists(st.tuples(lines(), st.sampled_from(["0/1", "0/0", "2|1:7"])), max_size=14),
     st.integers(1, 60),
+    st.booleans(),
 )
-def test_chunks_and_jobs_do_not_change_shared_codons(annotate, records, size):
+def test_chunks_and_jobs_do_not_change_shared_codons(annotate, records, size, forks):
     text = "\n".join([f"{HEADER}\tFORMAT\tS", *(f"{line}\tGT\t{call}" for line, call in records)])
-    assert annotate(text.encode(), size, jobs=2) == annotate(text.encode(), 1 << 20)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parallel, "_CAN_FORK", forks and parallel._CAN_FORK)
+        assert annotate(text.encode(), size, jobs=2) == annotate(text.encode(), 1 << 20)
 
 
 @given(st.lists(st.tuples(st.text("ab", max_size=150), st.integers(0, 10**16 - 1)), min_size=1))

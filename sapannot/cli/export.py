@@ -74,5 +74,5 @@ def _export(context: Context, options: Namespace, workers: Workers) -> None:
 
 def run(options: Namespace) -> None:
     context = context_of(options)
-    with open_workers(options.jobs, forks=context.may_fork) as workers:
+    with open_workers(options.jobs, forks=True) as workers:
         (_store_summaries if options.summary else _export)(context, options, workers)

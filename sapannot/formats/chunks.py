@@ -50,6 +50,8 @@ def text_of(chunk: Chunk) -> memoryview:
         return memoryview(chunk)
     skew = chunk.start % mmap.ALLOCATIONGRANULARITY
     size, offset = chunk.end - chunk.start + skew, chunk.start - skew
+    if os.fstat(chunk.descriptor).st_size < chunk.end:
+        raise DataError("the input was cut short while it was being read")
     # A private mapping, as some FUSE file systems refuse shared ones.
     mapped = mmap.mmap(chunk.descriptor, size, mmap.MAP_PRIVATE, mmap.PROT_READ, offset=offset)
     mapped.madvise(mmap.MADV_SEQUENTIAL)
@@ -79,7 +81,7 @@ def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
 
 def _pass_lines(stream: BufferedIOBase, size: int) -> Span | None:
     """The same without reading them; None if the file ends first, without a newline."""
-    start, end = stream.tell(), stream.seek(0, os.SEEK_END)
+    start, end = stream.tell(), os.fstat(stream.fileno()).st_size
     stream.seek(max(start, min(start + size, end - 1)))
     if stream.readline(LONGEST_LINE).endswith(b"\n") and start < end:
         return Span(stream.fileno(), start, stream.tell())

@@ -2,8 +2,13 @@
 
 import copy
 import os
+import shutil
 import tempfile
 import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,17 +70,28 @@ class Genome:
                 f"{path}: gzip cannot be indexed; use bgzip, or `sapannot setup --fasta`"
             )
         pysam.set_verbosity(0)
+        index, blocks = f"{self.path}.fai", f"{self.path}.gzi"
+        self._handles: dict[int, tuple[Any, threading.Lock]] = {}
         try:
-            with tempfile.TemporaryDirectory() as folder:
-                index, blocks = f"{self.path}.fai", f"{self.path}.gzi"
-                if not os.path.exists(index) or (compressed and not os.path.exists(blocks)):
-                    index, blocks = f"{folder}/fai", f"{folder}/gzi"
-                    pysam.faidx("--fai-idx", index, "--gzi-idx", blocks, self.path)
-                self.file: Any = pysam.FastaFile(self.path, index, blocks if compressed else None)
+            if not os.path.exists(index) or (compressed and not os.path.exists(blocks)):
+                folder = tempfile.mkdtemp(prefix="sapannot-")
+                weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+                index, blocks = f"{folder}/fai", f"{folder}/gzi"
+                pysam.faidx("--fai-idx", index, "--gzi-idx", blocks, self.path)
+            self._open = partial(pysam.FastaFile, self.path, index, blocks if compressed else None)
+            with self.opened() as file:
+                self.lengths = dict(zip(file.references, file.lengths, strict=True))
         except (OSError, pysam.SamtoolsError):
             raise DataError(f"{path}: not a FASTA file with lines of equal length") from None
-        self.lengths = dict(zip(self.file.references, self.file.lengths, strict=True))
-        self.lock = threading.Lock()
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        """The file, for one thread at a time. Forks would share its offset, so each has its own."""
+        if (process := os.getpid()) not in self._handles:
+            self._handles[process] = self._open(), threading.Lock()
+        file, lock = self._handles[process]
+        with lock:
+            yield file
 
     def settling(self, assembly: Assembly) -> Assembly:
         """A copy of the assembly that reads a transcript's codons when it is first needed."""
@@ -86,13 +102,13 @@ class Genome:
         done = np.zeros(len(assembly.transcripts), bool)
 
         def prepare(transcripts: np.ndarray) -> None:
-            with self.lock:
+            with self.opened() as file:
                 for transcript in np.unique(transcripts[~done[transcripts]]).tolist():
                     exons = np.sort(other.exons(transcript))
                     if contig := contigs.get(other.exon_start.item(exons[0]) >> CONTIG_SHIFT):
                         starts = (other.exon_start[exons] & LAST_POSITION).tolist()
                         spans = zip(starts, other.exon_length[exons].tolist(), strict=True)
-                        bases = "".join(self.file.fetch(contig, at, at + n) for at, n in spans)
+                        bases = "".join(file.fetch(contig, at, at + n) for at, n in spans)
                         codons = coding_codons(base_codes(bases), other.minus[transcript])
                         settle(other, transcript, codons)
                     done[transcript] = True

@@ -88,7 +88,7 @@ def _annotate(
             )
         own = map(partial(_from, task.first, header.columns), chunks)
         annotator = ChunkAnnotator(context, choice.assembly, header, table)
-        for pieces, counts in annotator.in_threads(own, LineCounter(name)):
+        for pieces, counts in annotator.in_turn(own, LineCounter(name)):
             texts += pieces
             summary.add(counts)
     return [b"".join(texts)], summary

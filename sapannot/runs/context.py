@@ -1,7 +1,6 @@
 """What every run needs: the pack, the model, and the assembly that the input is on."""
 
 import os
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -81,11 +80,6 @@ class Context:
         """All feature plugins, fitted as for this model or else as for a shipped one."""
         states = {**shipped_states(self.plugins), **self.scorer.model.fitted}
         return Features(self.plugins, self.pack, states)
-
-    @property
-    def may_fork(self) -> bool:
-        """Forks are safe only on Linux, and cannot share the handle of a FASTA."""
-        return sys.platform == "linux" and not self._fasta
 
     def assembly_name(self, name: str) -> str | None:
         """The pack's spelling of an assembly, if it has it."""

@@ -116,7 +116,7 @@ def _write_table(
     with (
         open_annotated(output, jobs=jobs) as write,
         open_list(context, name, chunks, reader_for) as opened,
-        open_workers(jobs, forks=context.may_fork) as workers,
+        open_workers(jobs, forks=True) as workers,
     ):
         summary = Summary(opened.choice)
         write(table_header(context.keys, context.provenance(opened.choice)))

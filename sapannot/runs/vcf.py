@@ -15,7 +15,7 @@ from sapannot.runs.read_ahead import choosing
 from sapannot.runs.summary import Summary
 from sapannot.runs.vcf_chunks import ChunkAnnotator, probe
 
-# With more samples, handing a line to another core costs more than annotating it. A fork maps the
+# With more samples, handing a line to another core costs more than annotating it. A worker maps the
 # lines of a plain file by itself, and is handed only their neighbours.
 _MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
 
@@ -41,19 +41,15 @@ def annotate_vcf(
         choice, rest = stack.enter_context(chooser)
         summary = Summary(choice)
         annotator = ChunkAnnotator(context, choice.assembly, header, table)
-        forking = jobs > 1 and context.may_fork
+        most_samples = _MOST_SAMPLES_TO_MAP if mapped else _MOST_SAMPLES_TO_SEND
         if scheduler:
             from sapannot.runs.cluster import on_cluster
 
             results = on_cluster(annotator, source, only, scheduler)
-        elif header.samples > (
-            _MOST_SAMPLES_TO_MAP if forking and mapped else _MOST_SAMPLES_TO_SEND
-        ):
-            results = annotator.in_threads(rest, counter, 1)
-        elif forking:
-            results = annotator.in_forks(rest, counter, jobs)
+        elif jobs > 1 and header.samples <= most_samples:
+            results = annotator.in_parallel(rest, counter, jobs)
         else:
-            results = annotator.in_threads(rest, counter, jobs)
+            results = annotator.in_turn(rest, counter)
         stack.enter_context(closing(results))
         # A run that cannot start writes nothing.
         first = list(islice(results, 1))

@@ -17,7 +17,7 @@ from sapannot.formats.vcf_write import annotated_chunk, without_blank_lines, wit
 from sapannot.genome.alleles import Hits
 from sapannot.genome.assembly import Assembly
 from sapannot.genome.locate import locate
-from sapannot.parallel import Workers, open_workers
+from sapannot.parallel import open_workers
 from sapannot.runs.context import Context
 from sapannot.runs.summary import Summary
 from sapannot.scoring.annotate import annotate
@@ -68,16 +68,14 @@ class ChunkAnnotator(NamedTuple):
             return [table_rows(alts.names(rows), values)], summary
         return annotated_chunk(records, alts, rows, context.keys, values), summary
 
-    def in_threads(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
-        def located(workers: Workers) -> Iterator[Located]:
+    def in_turn(self, chunks: Iterable[Chunk], counter: LineCounter) -> Results:
+        def located() -> Iterator[Located]:
             with counter.naming_errors():
-                for chunk in workers.map(self._locate, chunks):
+                for chunk in map(self._locate, chunks):
                     counter.lines += chunk.line_count
                     yield chunk
 
-        with open_workers(jobs) as workers:
-            marked = mark_shared_codons(located(workers), self.header.samples)
-            yield from workers.map(self._render, marked)
+        yield from map(self._render, mark_shared_codons(located(), self.header.samples))
 
     def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[list[Chunk], Summary, int]:
         """The output, the counts and the number of lines of a chunk between its neighbours."""
@@ -97,7 +95,7 @@ class ChunkAnnotator(NamedTuple):
         sent = [portable(piece, records.chunk, records.text) for piece in pieces]
         return sent, summary, located.line_count
 
-    def in_forks(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
+    def in_parallel(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
             for pieces, summary, line_count in workers.map(self._between, with_neighbours(chunks)):
                 counter.lines += line_count

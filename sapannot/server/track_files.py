@@ -79,8 +79,8 @@ class _Fasta:
             if at < 0 or at == length:
                 piece = title[at:][: end - start] if at < 0 else b"\n"
             elif contig:
-                with self.genome.lock:
-                    piece = self.genome.file.fetch(contig, at, at + count).encode()
+                with self.genome.opened() as file:
+                    piece = file.fetch(contig, at, at + count).encode()
             else:
                 piece = b"N" * count
             start += len(piece)
