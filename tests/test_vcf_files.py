@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -207,6 +208,17 @@ def test_a_cohort_is_the_same_from_a_file_or_a_pipe_and_for_any_jobs(run, tmp_pa
     result = read_bytes(tmp_path / name).decode()
     assert len(outputs) == 1 and result.count("shared_codon") == 2
     assert list(map(without_keys, body(result))) == list(map(without_keys, body(text)))
+
+
+def test_a_cohort_with_many_coding_records_needs_few_descriptors(tmp_path):
+    calls = " ".join(["0|1"] * 9000)
+    (tmp_path / "in.vcf").write_text(vcf(*[f"{BRAF} . GT {calls}"] * 200, samples=9000))
+    result = subprocess.run(
+        [*COMMAND, "vcf", tmp_path / "in.vcf", "-j", "2"],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)),
+    )
+    assert result.stdout.count(b"SAP_GENE=BRAF") == 200, result.stderr
 
 
 def test_a_damaged_bcf_names_the_cause(run, forms, tmp_path):

@@ -34,7 +34,7 @@ def whole_line(line: bytes, name: str) -> bytes:
 
 
 class Span(NamedTuple):
-    """A range of an open file. Whoever works on it maps it, so it is never copied."""
+    """Whole lines of an open file. Whoever works on them maps them, so they are never copied."""
 
     descriptor: int
     start: int
@@ -62,13 +62,27 @@ def bytes_of(chunk: Chunk) -> bytes:
     return chunk if isinstance(chunk, bytes) else bytes(text_of(chunk))
 
 
-def portable(piece: bytes | memoryview, chunk: Chunk, text: memoryview) -> Chunk:
-    """A piece as another process can take it: by its place, if it is a view of a span's `text`."""
-    if isinstance(chunk, Span) and isinstance(piece, memoryview) and piece.obj is text.obj:
-        inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, text))
-        start = chunk.start + inner - outer
-        return Span(chunk.descriptor, start, start + len(piece))
-    return bytes(piece)
+class Packed(NamedTuple):
+    """Pieces as another process can take them: those that lie in a span, by their place in it."""
+
+    span: Span | None
+    pieces: list[bytes | slice]
+
+    @classmethod
+    def of(cls, pieces: Pieces, chunk: Chunk, text: memoryview) -> "Packed":
+        span = chunk if isinstance(chunk, Span) else None
+
+        def packed(piece: bytes | memoryview) -> bytes | slice:
+            if not (span and isinstance(piece, memoryview) and piece.obj is text.obj and piece):
+                return bytes(piece)
+            inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, text))
+            return slice(inner - outer, inner - outer + len(piece))
+
+        return cls(span, list(map(packed, pieces)))
+
+    def unpacked(self) -> Pieces:
+        text = text_of(self.span or b"")
+        return [text[piece] if isinstance(piece, slice) else piece for piece in self.pieces]
 
 
 def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.errors import LineError
-from sapannot.formats.chunks import Chunk, LineCounter, Pieces, portable, text_of
+from sapannot.formats.chunks import Chunk, LineCounter, Packed, Pieces
 from sapannot.formats.fields import fields
 from sapannot.formats.shared_codon import REACH, Located, mark_shared_codons, with_neighbours
 from sapannot.formats.table import table_rows
@@ -77,7 +77,7 @@ class ChunkAnnotator(NamedTuple):
 
         yield from map(self._render, mark_shared_codons(located(), self.header.samples))
 
-    def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[list[Chunk], Summary, int]:
+    def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[Packed, Summary, int]:
         """The output, the counts and the number of lines of a chunk between its neighbours."""
         before, chunk, after = texts
         located = self._locate(chunk)
@@ -92,11 +92,10 @@ class ChunkAnnotator(NamedTuple):
         left, right = beside(before, coding < REACH), beside(after, coding >= len(records) - REACH)
         list(mark_shared_codons([*left, located, *right], self.header.samples))
         pieces, summary = self._render(located)
-        sent = [portable(piece, records.chunk, records.text) for piece in pieces]
-        return sent, summary, located.line_count
+        return Packed.of(pieces, records.chunk, records.text), summary, located.line_count
 
     def in_parallel(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
-            for pieces, summary, line_count in workers.map(self._between, with_neighbours(chunks)):
+            for packed, summary, line_count in workers.map(self._between, with_neighbours(chunks)):
                 counter.lines += line_count
-                yield list(map(text_of, pieces)), summary
+                yield packed.unpacked(), summary
