@@ -11,43 +11,48 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from itertools import cycle
+from tempfile import TemporaryFile
 from typing import Any, NoReturn
 
 from sapannot.errors import SapannotError
 
 # With a second item waiting, a worker need not idle while its last result is written.
 _ITEMS_EACH = 2
+# Only the pages that are used take memory.
+_SHARED_BYTES = 64 << 20
 
 
 class _Slot:
-    """Holds one value of any size, for two processes that take turns."""
+    """Holds one value, for two processes that take turns. One that is too large goes to a file."""
 
     def __init__(self) -> None:
-        with open(os.memfd_create("sapannot"), "wb") as file:
-            file.truncate(mmap.PAGESIZE)
-            self._memory = mmap.mmap(file.fileno(), 0)
-
-    def write(self, data: Any) -> None:
-        end = self._memory.tell() + memoryview(data).nbytes
-        if end > len(self._memory):
-            self._memory.resize(max(2 * end, self._memory.size()))
-        self._memory.write(data)
+        self._memory, self.file = mmap.mmap(-1, _SHARED_BYTES), TemporaryFile()  # noqa: SIM115
 
     def put(self, value: Any) -> None:
         self._memory.seek(0)
-        pickle.dump(value, self, pickle.HIGHEST_PROTOCOL)
+        try:
+            pickle.dump(value, self._memory, pickle.HIGHEST_PROTOCOL)
+        except ValueError:
+            # No pickle starts with 0.
+            self._memory[0] = 0
+            with open(self.file.fileno(), "wb", closefd=False) as file:
+                file.seek(0)
+                pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
 
     def get(self) -> Any:
-        self._memory.resize(self._memory.size())
-        return pickle.loads(self._memory)
+        if self._memory[0]:
+            return pickle.loads(self._memory)
+        with open(self.file.fileno(), "rb", closefd=False) as file:
+            file.seek(0)
+            return pickle.load(file)
 
 
 class _Worker:
     """A byte on a pipe tells the other side that the next slot is its own."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        slots = [_Slot() for _ in range(_ITEMS_EACH)]
-        self._to_fill, self._to_empty = cycle(slots), cycle(slots)
+        self._slots = [_Slot() for _ in range(_ITEMS_EACH)]
+        self._to_fill, self._to_empty = cycle(self._slots), cycle(self._slots)
         tasks, results = os.pipe(), os.pipe()
         self._process = os.fork()
         self._pipes = (results[0], tasks[1]) if self._process else (tasks[0], results[1])
@@ -89,6 +94,8 @@ class _Worker:
         os.waitpid(self._process, 0)
         for pipe in self._pipes:
             os.close(pipe)
+        for slot in self._slots:
+            slot.file.close()
 
 
 def forked_map(
