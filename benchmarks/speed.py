@@ -20,7 +20,7 @@ from sapannot.files import open_binary
 
 SAPANNOT = [sys.executable, "-m", "sapannot"]
 TURNS, REPEATS = 7, 5
-WORKLOADS = ("genome.vcf", "genome.vcf.gz", "cohort.vcf", "all-coding.vcf")
+WORKLOADS = ("genome.vcf", "genome.vcf.gz", "cohort.vcf", "cohort.vcf.gz", "all-coding.vcf")
 
 
 def measure(command, cores=1):

@@ -68,6 +68,7 @@ def make_workloads(fasta: Path, gff: Path, folder: Path) -> None:
     write("genome.vcf", *scattered(GENOME_RECORDS), 1, one_sample)
     subprocess.run(["bgzip", "-kf", folder / "genome.vcf"], check=True)
     write("cohort.vcf", *scattered(COHORT_RECORDS), COHORT_SAMPLES, cohort)
+    subprocess.run(["bgzip", "-kf", folder / "cohort.vcf"], check=True)
     exons = one_transcript_each(gff, folder / "genes.partial")
     coding = np.intersect1d(np.concatenate([np.arange(*exon) for exon in exons]), known)
     steps = np.tile([1, 2, 3], len(coding))
