@@ -104,6 +104,8 @@ def test_an_unplaced_protein_is_scored(annotator):
         "chrom,pos,ref,alt\n7.0,140753336.0,A,T\nTP53:R175H\n",
         'gene,change,comment\nBRAF,V600E,"see ""also""\nKRAS\n"\nTP53,R175H,"two\nlines"\n',
         'BRAF,V600E,a 5" slide\nTP53,R175H,a 7" slide\n',
+        'gene,change,comment\nBRAF,V600E,"\nTP53,R175H,"\n',
+        'gene,pos,wt,mut,comment\nBRAF,600,V,E,"unclosed\nTP53,175,R,H,a slide of 5"\n',
         "sample,gene,change\nS1,BRAF,V600E\nS2, TP53, R175H\n",
         'chrom\tpos\tref\talt\nchr7\t"140,753,336"\tA\tT\nTP53\tR175H\n',
     ],

@@ -11,7 +11,7 @@ from sapannot.files import StrPath, display_name, open_text
 LONGEST_LIST_LINE = 100_000
 _MOST_TITLE_LINES, _TOP_BYTES = 1000, 4096
 _OPEN_CELL = re.compile(r'(?:^|[\t;,] *)"(?:[^"]|"")*+$')
-_CLOSED_CELL = re.compile(r'(?:[^"]|"")*+" *(?:[\t;,]|$)')
+_CLOSED_CELL = re.compile(r'((?:[^"]|"")*+)" *(?:[\t;,]|$)')
 
 
 def text_lines(chunk: bytes) -> list[str]:
@@ -30,12 +30,21 @@ def text_lines(chunk: bytes) -> list[str]:
     return lines
 
 
-def table_lines(lines: list[str]) -> list[str]:
-    """The same, with the line breaks inside quoted cells turned into spaces."""
+def table_lines(lines: list[str], content: re.Pattern[str]) -> list[str]:
+    """The same, with the line breaks inside quoted cells turned into spaces.
+
+    Two stray quotes must not swallow the rows between them, so no cell goes on into a line that has
+    `content`, or as many cells as its first.
+    """
     odd = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
     joined, done = [], 0
     for first, last in pairwise(odd):
-        if first >= done and _OPEN_CELL.search(lines[first]) and _CLOSED_CELL.match(lines[last]):
+        opened, closed = _OPEN_CELL.search(lines[first]), _CLOSED_CELL.match(lines[last])
+        if first < done or not (opened and closed):
+            continue
+        mark = delimiter_of(lines[first])
+        width, inside = max(lines[first].count(mark), 1), [*lines[first + 1 : last], closed[1]]
+        if not any(content.search(line) or line.count(mark) >= width for line in inside):
             joined += [*lines[done:first], " ".join(lines[first : last + 1])]
             done = last + 1
     return joined + lines[done:]

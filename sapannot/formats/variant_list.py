@@ -65,7 +65,7 @@ class VariantReader:
 
     def _entries(self, lines: list[str]) -> list[_Entry]:
         entries: list[_Entry] = []
-        for line in table_lines(lines) if self._titled else lines:
+        for line in table_lines(lines, spellings.LOOKS_LIKE_VARIANT) if self._titled else lines:
             if self.in_title and not entries and (layout := Layout.of(line)):
                 self.layout = layout
                 self.skipped += 1
