@@ -62,7 +62,7 @@ RESIDUES += "P_ONE\t2\tK\t0.5\ta b\nONE\t3\tArg\tNA\t\nTWO\t3\tS\t-1e2\t.\n"
     "content",
     [
         RESIDUES,
-        gzip.compress(RESIDUES.encode()),
+        gzip.compress(RESIDUES.encode(), mtime=0),
         "\ufeffMy data;;;;\r\n" + RESIDUES.replace("\t", ";").replace("\n", "\r\n") + ";;;;\r\n",
         RESIDUES + "ONE\t4\tW\t9\tx\nONE\t8\tA\t9\tx\nP_ONE-2\t4\tA\t9\tx\n",
     ],

@@ -187,7 +187,7 @@ GVF = """\
     "content",
     [
         DEFAULT,
-        gzip.compress(GVF.encode()),
+        gzip.compress(GVF.encode(), mtime=0),
         GVF.replace("\n", "\r\n"),
         "chr,start,end,allele,strand,id\n,,,\n"
         + DEFAULT.lower().replace(" ", ",").replace("\t", ","),

@@ -59,9 +59,9 @@ def test_the_host_header_is_checked(server):
     for host in ("rebound.example", "localhost.example", "127.0.0.1@x", "192.0.2.1", ""):
         for path in ("/", "/das/sources", "/static/style.css", PRIVATE[0]):
             reply = server.get(path, 400, Host=host)
-            assert (
-                "--allow-host" in reply.text and "Access-Control-Allow-Origin" not in reply.headers
-            )
+            assert "Access-Control-Allow-Origin" not in reply.headers
+            # Waitress 3.1 itself refuses what is no host name at all.
+            assert "--allow-host" in reply.text or host in ("127.0.0.1@x", "")
     shared = Settings("", any_address=True)
     assert shared.allows_host("192.0.2.1:8000") and not shared.allows_host("rebound.example")
 

@@ -176,7 +176,7 @@ def test_twice_equals_once_and_jobs_change_nothing(run, annotate, expected):
         (vcf(BRAF).encode("utf-16"), "UTF-16"),
         (">chr1\nACGT\n", "line 1: not a VCF"),
         ("", "empty"),
-        (gzip.compress(TEXT)[:-30], "cut short"),
+        (gzip.compress(TEXT, mtime=0)[:-30], "cut short"),
     ],
 )
 def test_bad_input_names_the_cause_and_loses_nothing(annotate, tmp_path, content, message):
