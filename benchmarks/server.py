@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 import sapannot
-from sapannot.runs.saturation import coding_blocks
 from sapannot.server.protein import locus
 from sapannot.server.sources import MOST_SCORED
+from sapannot.tracks.saturation import coding_blocks
 
 FEATURES = "/das/sapannot_GRCh38/features?segment="
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sapannot.build.gene_models import read_gene_models
 from sapannot.files import open_binary, open_text
-from sapannot.formats.gene_models import read_gene_models
-from sapannot.formats.output import open_annotated
-from sapannot.genome.dna import base_codes
-from sapannot.genome.fasta import read_fasta
+from sapannot.genes.dna import base_codes
+from sapannot.genes.fasta import read_fasta
+from sapannot.output.destination import open_annotated
 
 GENOME_RECORDS, COHORT_RECORDS, COHORT_SAMPLES = 3_800_000, 38_000, 2504
 

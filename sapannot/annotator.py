@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sapannot.context import Context
 from sapannot.files import StrPath
-from sapannot.formats.fields import fields
-from sapannot.formats.rows import as_dicts
-from sapannot.runs import lists, vcf
-from sapannot.runs.context import Context
-from sapannot.runs.summary import Summary
+from sapannot.lists.run import annotate_variants
+from sapannot.output.fields import fields
+from sapannot.output.rows import as_dicts
+from sapannot.output.summary import Summary
+from sapannot.vcf.run import annotate_vcf
 
 
 class Annotator(Context):
@@ -20,9 +21,7 @@ class Annotator(Context):
 
     def score(self, variants: str | Iterable[str]) -> list[dict[str, Any]]:
         """The rows that `sapannot score` prints, with None for a missing value."""
-        batches = lists.annotate_variants(
-            self, [variants] if isinstance(variants, str) else variants
-        )
+        batches = annotate_variants(self, [variants] if isinstance(variants, str) else variants)
         return [
             row
             for names, found, assembly in batches
@@ -39,6 +38,4 @@ class Annotator(Context):
         write_index: bool = False,
     ) -> Summary:
         """What `sapannot vcf SOURCE -o OUTPUT` does."""
-        return vcf.annotate_vcf(
-            self, source, output, region=region, jobs=jobs, write_index=write_index
-        )
+        return annotate_vcf(self, source, output, region=region, jobs=jobs, write_index=write_index)

@@ -9,7 +9,7 @@ from helpers import back_translated
 from hypothesis import settings
 
 import sapannot
-from sapannot.genome.codons import reverse_complement
+from sapannot.genes.codons import reverse_complement
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -6,7 +6,7 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, Builder, Pack, Registry, Substitutions
 from sapannot.pack.builder import write_proteins
-from sapannot.parallel import Workers
+from sapannot.runners import Workers
 from sapannot.scoring.features import Features, bind
 
 

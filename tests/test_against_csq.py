@@ -11,8 +11,8 @@ from Bio.SeqUtils import seq1
 from helpers import body, infos, read_bytes, vcf
 
 import sapannot
-from sapannot.formats.gene_models import read_gene_models
-from sapannot.genome.assembly import LAST_POSITION, Assembly
+from sapannot.build.gene_models import read_gene_models
+from sapannot.genes.assembly import LAST_POSITION, Assembly
 
 pytestmark = pytest.mark.skipif(not shutil.which("bcftools"), reason="needs bcftools")
 HEADER = "##contig=<ID=21,length=46709983>"

@@ -10,8 +10,8 @@ import pytest
 from helpers import table
 
 import sapannot
-from sapannot.formats.gene_models import read_gene_models
-from sapannot.genome.assembly import Assembly
+from sapannot.build.gene_models import read_gene_models
+from sapannot.genes.assembly import Assembly
 from sapannot.pack import archive
 
 

@@ -4,8 +4,8 @@ from Bio.Seq import translate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sapannot.genome.alleles import trim
-from sapannot.genome.codons import BORROWED_SYNONYM, CODONS, Site, codon_changes, synonyms
+from sapannot.consequence.alleles import trim
+from sapannot.genes.codons import BORROWED_SYNONYM, CODONS, Site, codon_changes, synonyms
 from sapannot.residues import LETTERS
 
 

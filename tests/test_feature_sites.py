@@ -9,7 +9,7 @@ from sapannot_plugins.sites import Sites
 from sapannot_plugins.tags import Tagger, tags_of
 
 from sapannot import Builder, DataError, check_feature_plugin
-from sapannot.parallel import Workers
+from sapannot.runners import Workers
 
 SEQUENCE = random_sequence(np.random.default_rng(3), 60)
 OLD = """\

@@ -6,8 +6,8 @@ from plugin_helpers import Reader, build, excerpt, pack_of, random_sequence, unp
 from sapannot_plugins.structure import Structure
 
 from sapannot import Builder, DataError, check_feature_plugin, read_table
-from sapannot.parallel import Workers
 from sapannot.residues import LETTERS, THREE_LETTERS
+from sapannot.runners import Workers
 
 SEQUENCE = random_sequence(np.random.default_rng(1), 120)
 DSSP = "  #  RESIDUE AA STRUCTURE BP1 BP2  ACC     N-H-->O\n"

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sapannot import DataError
+from sapannot.context import Context
 from sapannot.learn.labels import map_labels, merge_labels
-from sapannot.runs.context import Context
 
 HUMSAVAR = """\
 ----------------------------------------------------------------------------

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sapannot import Column, Registry, TrainingSet, genetic_search, search_sample, umda
 from sapannot.learn.selection import Learner, select_columns, undersampled
-from sapannot.parallel import open_workers
+from sapannot.runners import open_workers
 
 searches = pytest.mark.parametrize("search", [umda, genetic_search])
 

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sapannot.files import BGZF_END
-from sapannot.server.browsers import contig_names
 from sapannot.server.live_vcf import LiveVcf, _bgzf
+from sapannot.tracks.browsers import contig_names
 
 
 @pytest.fixture(scope="module")

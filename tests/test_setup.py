@@ -8,7 +8,7 @@ import pytest
 from helpers import back_translated, body, infos, table, vcf
 
 import sapannot
-from sapannot.genome.assembly import LAST_POSITION
+from sapannot.genes.assembly import LAST_POSITION
 
 OPEN = "17-7675088-C-T"
 

@@ -12,7 +12,7 @@ from sapannot.cli import train as command
 from sapannot.cli.options import parse
 from sapannot.learn.train import Recipe, train
 from sapannot.pack.archive import digest
-from sapannot.parallel import Workers
+from sapannot.runners import Workers
 from sapannot.scoring.model import Model
 
 FEW = "conservation.psic,physicochemical.*_change"

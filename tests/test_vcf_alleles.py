@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 from helpers import BRAF, EXAMPLE, LENGTHS, infos, vcf
 
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Role
-from sapannot.genome.codons import reverse_complement
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Role
+from sapannot.genes.codons import reverse_complement
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from helpers import BRAF, LENGTHS, body, infos, vcf
 
 import sapannot
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
 
 BRAF_37 = "7 140453136 A T"
 T2T = "##contig=<ID=chr7,length=160567428>"

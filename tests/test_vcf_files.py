@@ -24,8 +24,8 @@ from helpers import (
 )
 
 import sapannot
-from sapannot.formats import chunks
-from sapannot.formats.vcf_read import open_vcf
+from sapannot import chunks
+from sapannot.vcf.read import open_vcf
 
 COMMAND = [sys.executable, "-m", "sapannot"]
 TEXT = EXAMPLE.read_bytes()

@@ -12,14 +12,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sapannot
-from sapannot import parallel
+from sapannot import chunks, runners
 from sapannot.arrays import group_keys
-from sapannot.formats import byte_scan, chunks
-from sapannot.formats.fields import KEYS
-from sapannot.formats.region import Region
-from sapannot.formats.vcf_read import open_vcf
-from sapannot.formats.vcf_scan import Records
-from sapannot.runs.lists import score_file
+from sapannot.lists.run import score_file
+from sapannot.output.fields import KEYS
+from sapannot.vcf import byte_scan
+from sapannot.vcf.read import open_vcf
+from sapannot.vcf.region import Region
+from sapannot.vcf.scan import Records
 
 # BRAF from Thr599 to Lys601, on the genome's strand.
 START, DNA = 140753332, "TTTCACTGT"
@@ -89,7 +89,7 @@ def test_equal_to_the_plain_version(annotator, annotate, records, size, end):
 def test_chunks_and_jobs_do_not_change_shared_codons(annotate, records, size, forks):
     text = "\n".join([f"{HEADER}\tFORMAT\tS", *(f"{line}\tGT\t{call}" for line, call in records)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parallel, "_CAN_FORK", forks and parallel._CAN_FORK)
+        patch.setattr(runners, "_CAN_FORK", forks and runners._CAN_FORK)
         assert annotate(text.encode(), size, jobs=2) == annotate(text.encode(), 1 << 20)
 
 

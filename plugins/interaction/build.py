@@ -106,8 +106,8 @@ def _exons(pack: Pack, path: str) -> Iterator[_Region]:
             row["partner"] + EXON_WIDE
         )
     coding = CodingMap(pack, "GRCh38")
-    for (gene, *place), names in partners.items():
-        encoded = coding.residues(*place)
+    for (gene, contig, start, end), names in partners.items():
+        encoded = coding.residues(contig, start, end)
         if own := encoded.keys() & pack.lookup(gene)[1]:
             tally.used += 1
             yield from ((protein, encoded[protein], names) for protein in own)

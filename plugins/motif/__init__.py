@@ -61,7 +61,8 @@ class Motif(FeaturePlugin):
         if paths or TRACK in self.pack.track_names:
             from .matching import effects, motifs_in, read_files, stored_files
 
-            names = partial(effects, *map(motifs_in, (read_files(paths), stored_files(self.pack))))
+            given, stored = map(motifs_in, (read_files(paths), stored_files(self.pack)))
+            names = partial(effects, given, stored)
 
         def text(kind: int, batch: Substitutions) -> np.ndarray:
             return batch.shared(names)[kind]

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sapannot.build.gene_models import GeneModel, read_gene_models
 from sapannot.build.human import ASSEMBLIES, human_contigs
 from sapannot.build.sources import unversioned
 from sapannot.build.transcripts import Placed, Transcript, write_assembly
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, open_text
-from sapannot.formats.gene_models import GeneModel, read_gene_models
-from sapannot.genome.assembly import Assembly, Role
-from sapannot.genome.codons import CODONS, own_states, translate
-from sapannot.genome.contigs import plain_contig
-from sapannot.genome.dna import base_codes, coding_codons
-from sapannot.genome.fasta import read_fasta
+from sapannot.genes.assembly import Assembly, Role
+from sapannot.genes.codons import CODONS, own_states, translate
+from sapannot.genes.contigs import plain_contig
+from sapannot.genes.dna import base_codes, coding_codons
+from sapannot.genes.fasta import read_fasta
 from sapannot.pack.builder import write_proteins
 from sapannot.pack.store import Pack
 from sapannot.residues import METHIONINE, SELENOCYSTEINE, STOP, decode_residues

@@ -10,10 +10,10 @@ from sapannot.build import sources
 from sapannot.build.human import human_contigs
 from sapannot.build.sources import Exon, exons_of, unversioned
 from sapannot.build.transcripts import Placed, Transcript, write_assembly
-from sapannot.genome.assembly import Role
-from sapannot.genome.codons import NO_BASE, NO_CODON, borrowed_states, own_states, translate
-from sapannot.genome.contigs import MITOCHONDRION
-from sapannot.genome.dna import coding_codons
+from sapannot.genes.assembly import Role
+from sapannot.genes.codons import NO_BASE, NO_CODON, borrowed_states, own_states, translate
+from sapannot.genes.contigs import MITOCHONDRION
+from sapannot.genes.dna import coding_codons
 from sapannot.pack.builder import write_proteins
 from sapannot.residues import UNKNOWN, encode_residues
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sapannot.genome.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
 
 ASSEMBLIES = ("GRCh38", "GRCh37")
 # Name, the lengths in the order of ASSEMBLIES, and the RefSeq version in GRCh38. That in GRCh37 is

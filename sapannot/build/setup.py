@@ -9,13 +9,13 @@ from urllib.request import urlopen
 import numpy as np
 
 from sapannot.build.sources import unversioned
+from sapannot.consequence.detect import by_lengths
 from sapannot.errors import DataError
 from sapannot.files import StrPath
-from sapannot.genome import dna
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
-from sapannot.genome.codons import translate
-from sapannot.genome.detect import by_lengths
-from sapannot.genome.fasta import read_fasta
+from sapannot.genes import dna
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.codons import translate
+from sapannot.genes.fasta import read_fasta
 from sapannot.progress import progress_bar
 from sapannot.residues import STOP, UNKNOWN
 

@@ -10,11 +10,11 @@ import numpy as np
 from sapannot.build.human import human_contigs
 from sapannot.build.transcripts import Span, Transcript
 from sapannot.files import open_text
-from sapannot.formats.cells import read_table
-from sapannot.genome.codons import NO_BASE
-from sapannot.genome.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
-from sapannot.genome.dna import base_codes, in_gene_direction
-from sapannot.genome.fasta import read_fasta
+from sapannot.genes.codons import NO_BASE
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
+from sapannot.genes.dna import base_codes, in_gene_direction
+from sapannot.genes.fasta import read_fasta
+from sapannot.lists.cells import read_table
 
 Exon = tuple[str, bool, Span]
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.genome.assembly import CONTIG_SHIFT, Role
-from sapannot.genome.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
+from sapannot.genes.assembly import CONTIG_SHIFT, Role
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
 from sapannot.pack.archive import digest, write_archive
 from sapannot.pack.builder import text_array
 

@@ -17,8 +17,8 @@ from sapannot.cli.options import add_jobs, add_pack, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
 from sapannot.pack.store import Pack
-from sapannot.parallel import open_workers
 from sapannot.plugin.registry import blaming
+from sapannot.runners import open_workers
 from sapannot.scoring.features import bind
 
 EXAMPLE = "-o pack --genes genes.gff3.gz --fasta genome.fa.gz"

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from sapannot.cli.options import context_of
 from sapannot.cli.score import add_table_arguments, report
-from sapannot.runs.lists import score_file
+from sapannot.lists.run import score_file
 
 EXAMPLE = "variants.gvf.gz -o scores.tsv"
 

@@ -8,15 +8,15 @@ import numpy as np
 from sapannot.arrays import expand_ranges
 from sapannot.cli.learning import training_labels
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, emit, say
+from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import refuse_overwrite
 from sapannot.learn import evaluate
 from sapannot.learn.folds import gene_folds, gene_names
 from sapannot.learn.labels import map_labels, measure_of
 from sapannot.learn.train import Recipe, train
-from sapannot.parallel import open_workers
 from sapannot.plugin.batch import Substitutions
-from sapannot.runs.context import Context
+from sapannot.runners import open_workers
 from sapannot.scoring.model import Scorer
 
 EXAMPLE = "labels.tsv --unseen"

@@ -8,8 +8,8 @@ from typing import Any
 
 from sapannot.cli.options import add_output, add_scoring, context_of, emit
 from sapannot.errors import DataError
-from sapannot.runs.explanation import explanation, one_variant
-from sapannot.runs.lists import annotate_variants
+from sapannot.lists.run import annotate_variants
+from sapannot.report.explanation import explanation, one_variant
 
 EXAMPLE = "BRAF:V600E"
 _WIDTH, _BAR = 96, 10

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from sapannot.cli.options import add_jobs, context_of, say
 from sapannot.cli.tracks import add_tracks, user_sources
+from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import display_name, refuse_overwrite
-from sapannot.genome.contigs import UCSC_MITOCHONDRION
-from sapannot.parallel import Workers, open_workers
-from sapannot.runs.context import Context
-from sapannot.runs.overview import Overview
-from sapannot.server.browsers import Files, contig_names
-from sapannot.server.export import chosen_blocks, export_descriptions, export_scores
+from sapannot.genes.contigs import UCSC_MITOCHONDRION
+from sapannot.runners import Workers, open_workers
+from sapannot.tracks.browsers import Files, contig_names
+from sapannot.tracks.export import chosen_blocks, export_descriptions, export_scores
+from sapannot.tracks.overview import Overview
 
 EXAMPLE = "--gene TP53 -o tracks"
 

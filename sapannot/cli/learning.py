@@ -5,11 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sapannot.cli.options import add_jobs, add_pack, positive, say
+from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.files import display_name, refuse_overwrite
 from sapannot.learn.labels import Labelled, map_labels, merge_labels
 from sapannot.pack.store import shared_file
-from sapannot.runs.context import Context
 
 _NAMED = 5
 

@@ -5,9 +5,9 @@ from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from types import ModuleType
 
+from sapannot.context import Context
 from sapannot.files import open_output
 from sapannot.plugin.registry import Registry
-from sapannot.runs.context import Context
 
 
 def say(message: object) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, say
 from sapannot.errors import DataError, UsageError
-from sapannot.formats.spellings import variants_among
+from sapannot.lists.run import score_file, score_variants
+from sapannot.lists.spellings import variants_among
+from sapannot.output.summary import Summary
 from sapannot.pack.store import Pack
-from sapannot.runs.lists import score_file, score_variants
-from sapannot.runs.summary import Summary
 
 EXAMPLE = "BRAF:V600E 17-7675088-C-T"
 

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from sapannot.build import setup
 from sapannot.cli.options import add_pack, say
-from sapannot.genome.assembly import Assembly
-from sapannot.genome.settled import save_settled_codons
-from sapannot.runs.context import Context
+from sapannot.context import Context
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.settled import save_settled_codons
 
 EXAMPLE = "--fasta genome.fa.gz"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from sapannot.cli.learning import add_learning, check_output, labels_of, search_size
 from sapannot.cli.options import emit, say
 from sapannot.errors import UsageError
-from sapannot.parallel import open_workers
+from sapannot.runners import open_workers
 from sapannot.study import chen, dobson
 from sapannot.study.gene_sets import read_gene_sets
 from sapannot.study.report import as_html, as_json

@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from sapannot.cli.options import add_scoring, say
-from sapannot.runs.context import Context
+from sapannot.context import Context
 from sapannot.server.user_vcf import UserSource, track_names
 
 

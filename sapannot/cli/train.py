@@ -16,7 +16,7 @@ from sapannot.learn.sampling import random_folds
 from sapannot.learn.search import CHECKPOINT_FILES
 from sapannot.learn.selection import SEARCHES
 from sapannot.learn.train import Recipe, train
-from sapannot.parallel import open_workers
+from sapannot.runners import open_workers
 from sapannot.scoring.calibration import DELETERIOUS
 from sapannot.scoring.model import Scorer
 

@@ -4,7 +4,7 @@ missense changes, pipe the result through: bcftools view -i 'SAP_SCORE_MAX>=0.8'
 from argparse import ArgumentParser, Namespace
 
 from sapannot.cli.options import add_jobs, add_output, add_scoring, context_of, say
-from sapannot.runs.vcf import annotate_vcf
+from sapannot.vcf.run import annotate_vcf
 
 EXAMPLE = "in.vcf.gz -o out.vcf.gz --write-index"
 

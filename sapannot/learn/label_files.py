@@ -8,12 +8,12 @@ from itertools import islice
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
+from sapannot.chunks import lines_of
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary, open_text
-from sapannot.formats.cells import LONGEST_LIST_LINE, read_table
-from sapannot.formats.chunks import lines_of
-from sapannot.formats.spellings import COLUMN_ALIASES, LAYOUTS
-from sapannot.formats.vcf_read import open_vcf
+from sapannot.lists.cells import LONGEST_LIST_LINE, read_table
+from sapannot.lists.spellings import COLUMN_ALIASES, LAYOUTS
+from sapannot.vcf.read import open_vcf
 
 Row = dict[str, str]
 UNCERTAIN = -1

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sapannot.consequence.alleles import Hits
+from sapannot.consequence.effects import NOTE, Effect, note_names
+from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
-from sapannot.formats.spellings import match_variant
-from sapannot.formats.variant_list import VariantReader
-from sapannot.genome.alleles import Hits
-from sapannot.genome.effects import NOTE, Effect, note_names
 from sapannot.learn.label_files import Row, read_label_file, top_lines
+from sapannot.lists.run import as_chunks, open_list
+from sapannot.lists.spellings import match_variant
+from sapannot.lists.variant_list import VariantReader
 from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE
-from sapannot.runs.context import Context
-from sapannot.runs.lists import as_chunks, open_list
 
 
 class Labelled(NamedTuple):

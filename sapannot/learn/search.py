@@ -10,8 +10,8 @@ import numpy as np
 
 from sapannot import __version__
 from sapannot.errors import UsageError
-from sapannot.parallel import Workers
 from sapannot.progress import progress_bar
+from sapannot.runners import Workers
 
 Fitness = Callable[[np.ndarray], float]
 CHECKPOINT_FILES = "search-*.jsonl"

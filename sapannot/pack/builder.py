@@ -10,8 +10,8 @@ from sapannot.arrays import offsets_of
 from sapannot.errors import PluginError
 from sapannot.pack.archive import digest, write_archive
 from sapannot.pack.store import NAME_KINDS, Pack
-from sapannot.parallel import Workers
 from sapannot.residues import encode_residues
+from sapannot.runners import Workers
 
 
 def text_array(texts: Iterable[str]) -> np.ndarray:

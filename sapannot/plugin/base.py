@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from sapannot.pack.store import Pack
-from sapannot.parallel import Workers
 from sapannot.plugin.batch import Substitutions
+from sapannot.runners import Workers
 
 if TYPE_CHECKING:
     from sapannot.pack.builder import Builder

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.arrays import expand_ranges, offsets_of, run_starts
-from sapannot.genome.alleles import Hits
-from sapannot.genome.effects import NOTE, Effect
+from sapannot.consequence.alleles import Hits
+from sapannot.consequence.effects import NOTE, Effect
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE
 from sapannot.scoring.calibration import DELETERIOUS

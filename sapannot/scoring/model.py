@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sapannot.consequence.effects import NOTE
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.genome.effects import NOTE
 from sapannot.pack.archive import digest, read_archive, write_archive
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import PredictorPlugin, State

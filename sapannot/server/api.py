@@ -8,12 +8,11 @@ import numpy as np
 from flask import Blueprint, abort, request
 
 from sapannot.errors import UsageError
-from sapannot.formats.region import Region
-from sapannot.formats.variant_list import VariantReader
-from sapannot.genome.assembly import Assembly
-from sapannot.runs.explanation import explanation, one_variant
+from sapannot.genes.assembly import Assembly
+from sapannot.lists.variant_list import VariantReader
+from sapannot.report.explanation import explanation, one_variant
 from sapannot.scoring.annotate import annotate
-from sapannot.server import features, protein
+from sapannot.server import protein
 from sapannot.server.features import Kind
 from sapannot.server.site import (
     assembly_named,
@@ -25,13 +24,15 @@ from sapannot.server.site import (
     whole_number,
 )
 from sapannot.server.sources import MOST_LISTED, Budget, Segment, Source
+from sapannot.tracks import colours
+from sapannot.vcf.region import Region
 
 routes = Blueprint("api", __name__, url_prefix="/api")
 _IGV_BINS = 4000
 # igv.js would write either of these under each feature.
 _IGV_KEYS = {"id": "variant", "name": "known_as"}
 _RAMP = np.array(
-    [list(bytes.fromhex(c[1:])) for c in (features.NEUTRAL, features.MIDDLE, features.DELETERIOUS)]
+    [list(bytes.fromhex(c[1:])) for c in (colours.NEUTRAL, colours.MIDDLE, colours.DELETERIOUS)]
 )
 # Indexed by the score in hundredths.
 SHADES = [
@@ -106,7 +107,7 @@ def _igv_variant(feature: dict[str, Any], labelled: bool) -> dict[str, Any]:
         shown["name"] = re.sub(r"[^\w/*=?]", "", label)[:30]
     if "link" in feature:
         shown["link"] = f"<a href='{shown['link']}'>Explanation</a>"
-    colour = features.GREY if score is None else SHADES[round(100 * score)]
+    colour = colours.GREY if score is None else SHADES[round(100 * score)]
     return {**shown, "color": colour}
 
 

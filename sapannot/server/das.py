@@ -11,7 +11,7 @@ from flask import Blueprint, Response, abort, g, request
 
 from sapannot import __version__
 from sapannot.errors import UsageError
-from sapannot.formats import text
+from sapannot.output import text
 from sapannot.server.das_xml import element, feature_elements, plain, stylesheet, type_element
 from sapannot.server.features import Kind, Table
 from sapannot.server.site import find_source, site, visible_sources, whole_number

@@ -8,15 +8,16 @@ from collections.abc import Iterable
 from html import escape
 from urllib.parse import quote
 
-from sapannot.formats import text
-from sapannot.formats.text import Field, Part
+from sapannot.output import text
+from sapannot.output.text import Field, Part
 from sapannot.server import features
 from sapannot.server.features import Kind, Table
+from sapannot.tracks.colours import DELETERIOUS, GREY, MIDDLE, NEUTRAL
 
 _NOT_XML = re.compile("[\x01-\x1f\ud800-\udfff\ufffe\uffff]")
 # The label holds one of these and the link leads to the others.
 _UNSAID = {"score", "hgvsp", "hgvsc", "transcript", "refseq", "protein"}
-_COLOURS = (features.NEUTRAL, features.DELETERIOUS, features.GREY)
+_COLOURS = (NEUTRAL, DELETERIOUS, GREY)
 
 
 def _escaped(labels: str) -> str:
@@ -59,8 +60,8 @@ def _between(before: str, field: Field, after: str, missing: str = "") -> list[P
 
 def feature_elements(table: Table, root: str) -> str:
     """`root` is the server's URL."""
-    count, start = len(table.start), features.numerals(table.start + 1)
-    end = start if (table.end == table.start + 1).all() else features.numerals(table.end)
+    count, start = len(table.start), text.numerals(table.start + 1)
+    end = start if (table.end == table.start + 1).all() else text.numerals(table.end)
     closing = "</SCORE><ORIENTATION>0</ORIENTATION><PHASE>-</PHASE>"
     parts = [
         *text.relabelled(table.id, '<FEATURE id="', "", _escaped),
@@ -88,7 +89,7 @@ def _glyph(kind: Kind) -> str:
         settings = {"BGCOLOR": _COLOURS[kind], "FGCOLOR": _COLOURS[kind], "BUMP": "yes"}
         shape, height = "BOX", 8
     else:
-        colours = (features.NEUTRAL, features.MIDDLE, features.DELETERIOUS)
+        colours = (NEUTRAL, MIDDLE, DELETERIOUS)
         settings = {"MIN": "0", "MAX": "1", **{f"COLOR{n}": c for n, c in enumerate(colours, 1)}}
         shape, height = ("GRADIENT", 12) if kind == Kind.residue else ("HISTOGRAM", 30)
     given = "".join(element(*pair) for pair in {"HEIGHT": str(height), **settings}.items())

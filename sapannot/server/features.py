@@ -7,19 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import run_starts
-from sapannot.formats import text
-from sapannot.formats.fields import DECIMALS, KEYS, fields
-from sapannot.formats.text import Field, Part
-from sapannot.genome.assembly import LAST_POSITION, Assembly
-from sapannot.genome.codons import BASES
+from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.genes.codons import BASES
+from sapannot.output import text
+from sapannot.output.fields import DECIMALS, KEYS, fields
+from sapannot.output.text import Field, Part, numerals
 from sapannot.residues import LETTERS, THREE_LETTERS
-from sapannot.runs.overview import Pooled
-from sapannot.runs.saturation import STANDARD, OpenResidues, Snvs
 from sapannot.scoring.annotate import MISSING, Annotations
+from sapannot.tracks.overview import Pooled
+from sapannot.tracks.saturation import STANDARD, OpenResidues, Snvs
 
-# Blue and orange stay apart in the common kinds of colour blindness.
-NEUTRAL, MIDDLE, DELETERIOUS, GREY = "#2166ac", "#ece7df", "#c8500a", "#7b8491"
 _PAIRS = [f"{ref}-{alt}" for ref in BASES for alt in BASES]
 _NUMBERS: dict[str, type] = {key.column: float for key in KEYS if key.type == "Float"}
 _NUMBERS |= {"mean": float, "records": int}
@@ -66,12 +63,6 @@ class Table(NamedTuple):
             if "link" in feature:
                 feature["link"] = root + feature["link"]
             yield {"type": Kind._member_names_[kind], "start": start + 1, "end": end, **feature}
-
-
-def numerals(values: np.ndarray) -> Part:
-    """Like `text.numbers`, for positions on a chromosome, which are too large for its table."""
-    first = run_starts(values)
-    return Part(text.objects(list(map(str, values[first].tolist()))), np.cumsum(first) - 1)
 
 
 def constant(label: str, count: int) -> Part:

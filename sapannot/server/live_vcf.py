@@ -12,12 +12,12 @@ import numpy as np
 from isal import isal_zlib
 
 from sapannot.arrays import expand_ranges, offsets_of
+from sapannot.context import Context
 from sapannot.files import BGZF_END
-from sapannot.formats.bgzf import framed
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
-from sapannot.runs.context import Context
-from sapannot.runs.saturation import Saturation, coding_blocks, scored_exons
-from sapannot.server.score_vcf import vcf_header, vcf_records
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.output.bgzf import framed
+from sapannot.tracks.saturation import Saturation, coding_blocks, scored_exons
+from sapannot.tracks.score_vcf import vcf_header, vcf_records
 
 _WINDOW_BITS, _FIRST_LEAF_BIN = 14, 4681
 # About twice what the fullest windows of the human genome take.

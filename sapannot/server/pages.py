@@ -7,15 +7,15 @@ import numpy as np
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 
 from sapannot.errors import UsageError
-from sapannot.formats.region import Region
-from sapannot.formats.spellings import match_variant
-from sapannot.genome.assembly import Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.lists.spellings import match_variant
+from sapannot.report.explanation import LONGEST_VARIANT
 from sapannot.residues import AMINO_ACIDS
-from sapannot.runs.explanation import LONGEST_VARIANT
 from sapannot.scoring.calibration import SCALE
 from sapannot.server import protein
 from sapannot.server.api import SHADES, explained, protein_named
 from sapannot.server.site import assembly_named, segment_of, site, source_named, user_tracks
+from sapannot.vcf.region import Region
 
 routes = Blueprint("pages", __name__)
 IGV_URL = "https://cdn.jsdelivr.net/npm/igv@3.8.10/dist/igv.min.js"

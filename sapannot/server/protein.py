@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from sapannot.arrays import run_starts
-from sapannot.formats.fields import KEYS, fields
-from sapannot.formats.rows import as_dicts
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, SPLICE_SITE, Assembly
+from sapannot.context import Context
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, SPLICE_SITE, Assembly
+from sapannot.output.fields import KEYS, fields
+from sapannot.output.rows import as_dicts
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import AMINO_ACIDS, LETTERS
-from sapannot.runs.context import Context
 from sapannot.scoring.annotate import annotate
 from sapannot.server.user_vcf import UserSource
 

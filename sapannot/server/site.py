@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from flask import abort, current_app, g, request
 
+from sapannot.context import Context
 from sapannot.errors import UsageError
-from sapannot.formats.region import Region
-from sapannot.genome.assembly import Assembly
-from sapannot.runs.context import Context
-from sapannot.server.browsers import REFERENCE_FILES, contig_names
+from sapannot.genes.assembly import Assembly
 from sapannot.server.live_vcf import LiveVcf
 from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
 from sapannot.server.user_vcf import UserSource
+from sapannot.tracks.browsers import REFERENCE_FILES, contig_names
+from sapannot.vcf.region import Region
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 

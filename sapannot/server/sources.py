@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sapannot.consequence.alleles import place_of
+from sapannot.consequence.locate import protein_hits
 from sapannot.errors import UsageError
-from sapannot.formats.fields import substitution_names
-from sapannot.genome.alleles import place_of
-from sapannot.genome.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
-from sapannot.genome.locate import protein_hits
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.output.fields import substitution_names
 from sapannot.plugin.batch import Substitutions
-from sapannot.runs.overview import Overview, Pooled, pooled_scores
-from sapannot.runs.saturation import STANDARD, Saturation, coding_blocks, substitution_scores
 from sapannot.scoring.annotate import annotate
 from sapannot.scoring.model import Scorer
 from sapannot.server import features
 from sapannot.server.features import Kind, Table
+from sapannot.tracks.overview import Overview, Pooled, pooled_scores
+from sapannot.tracks.saturation import STANDARD, Saturation, coding_blocks, substitution_scores
 
 # The limits of one request. A coding base counts as 3 changes, and a residue of a protein as 19.
 MOST_LISTED, MOST_SCORED, MOST_SEGMENTS = 100_000, 700_000, 100

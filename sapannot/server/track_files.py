@@ -9,11 +9,11 @@ from flask import Blueprint, Response, abort, jsonify, request, send_file
 from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
 from sapannot.arrays import offsets_of
-from sapannot.genome.assembly import Assembly
-from sapannot.genome.dna import matching_contigs
-from sapannot.server.browsers import SNV_WINDOW, Files, contig_names
-from sapannot.server.features import DELETERIOUS
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.dna import matching_contigs
 from sapannot.server.site import assembly_named, site, source_named, user_tracks
+from sapannot.tracks.browsers import SNV_WINDOW, Files, contig_names
+from sapannot.tracks.colours import DELETERIOUS
 
 routes = Blueprint("tracks", __name__, url_prefix="/tracks")
 # htslib asks for all the rest of a file and hangs up when it has enough, so a reply is cut off here

@@ -11,29 +11,28 @@ from urllib.parse import quote
 
 import numpy as np
 
+from sapannot.chunks import gather_lines, lines_of
+from sapannot.consequence.alleles import Hits, place_of
+from sapannot.consequence.detect import with_mitochondrion
+from sapannot.consequence.effects import NOTE
+from sapannot.context import Choice, Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
-from sapannot.formats import text
-from sapannot.formats.chunks import gather_lines, lines_of
-from sapannot.formats.listing import Genomic
-from sapannot.formats.output import open_annotated
-from sapannot.formats.spellings import match_variant
-from sapannot.formats.vcf_header import OUR_KEY, Header
-from sapannot.formats.vcf_read import open_vcf
-from sapannot.genome.alleles import Hits, place_of
-from sapannot.genome.assembly import LAST_POSITION, Assembly
-from sapannot.genome.detect import with_mitochondrion
-from sapannot.genome.effects import NOTE
-from sapannot.runs.context import Choice, Context
-from sapannot.runs.overview import Pooled
-from sapannot.runs.vcf import annotate_vcf
+from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.lists.listing import Genomic
+from sapannot.lists.spellings import match_variant
+from sapannot.output import text
+from sapannot.output.destination import open_annotated
 from sapannot.scoring.annotate import MISSING, annotate
 from sapannot.scoring.calibration import SCALE
 from sapannot.server import features
 from sapannot.server.features import Table
 from sapannot.server.sources import Budget, Segment, Source
+from sapannot.tracks.overview import Pooled
+from sapannot.vcf.header import COLUMNS_LINE, OUR_KEY, Header
+from sapannot.vcf.read import open_vcf
+from sapannot.vcf.run import annotate_vcf
 
-COLUMNS_LINE = b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 # A .tbi index reaches no further.
 _LAST_INDEXED = 1 << 29
 _PRINTABLE = bytes(b if b in b"\t\n" or 32 <= b != 127 else ord("?") for b in range(256))

@@ -9,9 +9,9 @@ import numpy as np
 
 from sapannot.errors import DataError
 from sapannot.files import StrPath, open_text
-from sapannot.formats.cells import read_table
 from sapannot.learn.label_files import top_lines
 from sapannot.learn.labels import Labelled
+from sapannot.lists.cells import read_table
 from sapannot.pack.store import Pack
 from sapannot.study.enrichment import odds_ratio
 from sapannot.study.report import Finding, Row, Section, Table, Verdict

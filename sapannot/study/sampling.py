@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.errors import DataError
-from sapannot.parallel import Workers
 from sapannot.plugin.registry import Registry
+from sapannot.runners import Workers
 
 _FEWEST = 25
 

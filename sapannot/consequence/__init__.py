@@ -1,0 +1,1 @@
+"""What an allele does to each transcript that it touches."""

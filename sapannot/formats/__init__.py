@@ -1,1 +1,0 @@
-"""Readers and writers. Only they use 1-based positions."""

@@ -1,0 +1,1 @@
+"""Transcripts, their DNA, and the mapping between genome, transcript and protein."""

@@ -1,1 +1,0 @@
-"""From an allele to its effect on a protein."""

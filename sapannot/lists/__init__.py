@@ -1,0 +1,1 @@
+"""Variants as people and other programs list them."""

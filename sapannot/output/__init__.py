@@ -1,0 +1,1 @@
+"""The fields of the output, and the writers."""

@@ -1,0 +1,101 @@
+"""BCF to and from text, by the bcftools that pysam holds.
+
+It runs in a process of its own, as it cannot stream to its caller; a loop over cyvcf2's records
+takes four times as long.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from sapannot.chunks import CHUNK_BYTES, Write
+from sapannot.errors import DataError
+from sapannot.files import StrPath, open_binary, open_output
+from sapannot.output.bgzf import bgzf_writer
+
+_VIEW = """
+import sys, pysam.bcftools
+try:
+    pysam.bcftools.view("--no-version", "-o", "/dev/stdout", *sys.argv[1:], catch_stdout=False)
+except pysam.SamtoolsError as error:
+    sys.exit(error.value.partition("stderr=")[2])
+"""
+
+
+@contextmanager
+def viewed(path: StrPath, failure: str, *options: str) -> Iterator[Any]:
+    """The output of `bcftools view`. If that stops, the error is `failure` and the cause."""
+    # htslib would fetch a name that looks like a URL, and /dev/fd differs in another process.
+    command = [sys.executable, "-P", "-c", _VIEW, *options, os.path.realpath(path)]
+    with (
+        TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+        stream: Any = process.stdout
+
+        def check() -> None:
+            if not stream.peek(1) and process.wait():
+                log.seek(0)
+                causes = (line for line in log if line.strip() and not line.startswith("[W::"))
+                raise DataError(f"{failure}: {next(causes, 'htslib stopped').strip()}") from None
+
+        try:
+            yield stream
+        except DataError:
+            # Text that ends too early may be the converter's doing.
+            check()
+            raise
+        else:
+            check()
+        finally:
+            process.kill()
+
+
+def _copy(stream: Any, write: Write) -> None:
+    while block := stream.read(CHUNK_BYTES):
+        write(block)
+
+
+def _declare_all(path: Path, failure: str) -> None:
+    """Add the contigs and keys that the records use to the header, as htslib infers them."""
+    import cyvcf2
+
+    cyvcf2.cyvcf2.set_htslib_log_level(0)
+    try:
+        reader = cyvcf2.VCF(str(path), lazy=True)
+        for _ in reader:
+            pass
+    except Exception as error:  # cyvcf2 raises nothing more specific.
+        raise DataError(f"{failure}: {error}") from None
+    with open_binary(path) as old, open_output(path) as file, bgzf_writer(file) as write:
+        while old.readline().startswith(b"##"):
+            pass
+        write(reader.raw_header.encode())
+        _copy(old, write)
+
+
+def convert_to_bcf(source: Path, target: Path, jobs: int) -> None:
+    """`source` is a VCF in BGZF, which may be changed."""
+    failure = "these records cannot be written as BCF, only as VCF"
+
+    def convert() -> None:
+        with (
+            open(target, "wb") as file,
+            bgzf_writer(file, jobs) as write,
+            viewed(source, failure, "-Ou") as pipe,
+            # Even uncompressed BCF comes in BGZF blocks.
+            open_binary(f"/dev/fd/{pipe.fileno()}") as stream,
+        ):
+            _copy(stream, write)
+
+    try:
+        convert()
+    except DataError:
+        # BCF must declare every contig and key, and finding those left out is slow.
+        _declare_all(source, failure)
+        convert()

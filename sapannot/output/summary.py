@@ -1,0 +1,85 @@
+"""What a run counted, and the checks that rest on those counts."""
+
+from collections import Counter
+
+import numpy as np
+
+from sapannot.consequence.detect import Agreement
+from sapannot.consequence.effects import NOTES, note_names
+from sapannot.context import Choice
+from sapannot.errors import DataError
+from sapannot.genes.assembly import Assembly
+from sapannot.scoring.annotate import Annotations
+
+# Disagreeing REFs that stop a run, if they are also a quarter of those checked.
+_MANY, _MANY_MITOCHONDRIAL = 20, 3
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class Summary:
+    """Counts of `records`, of `coding` and `scored` alleles, and of each of the `notes`."""
+
+    def __init__(self, choice: Choice | None = None) -> None:
+        self.assembly = choice.assembly.name if choice and choice.known else None
+        self.how = choice.how if choice else ""
+        self.records = self.coding = self.scored = self.skipped_lines = 0
+        self.notes: Counter[str] = Counter()
+        self.unknown_contigs: Counter[str] = Counter()
+        self._agreement = self._mitochondrial = Agreement()
+
+    def count(self, found: Annotations, assembly: Assembly) -> None:
+        hits = found.hits.take(found.main)
+        self.coding += int(hits.by_outcome([bool(o.effect) for o in hits.outcomes]).sum())
+        self.scored += int((found.score[found.main] >= 0).sum())
+        for notes, count in zip(*np.unique(hits.notes, return_counts=True), strict=True):
+            self.notes.update(dict.fromkeys(note_names(int(notes)), int(count)))
+        hits = hits.take(np.flatnonzero(hits.transcript >= 0))
+        self._agreement = self._agreement.plus(Agreement.of(hits))
+        if len(rows := np.flatnonzero(assembly.mitochondrial[hits.transcript])):
+            self._mitochondrial = self._mitochondrial.plus(Agreement.of(hits.take(rows)))
+
+    def add(self, other: "Summary") -> None:
+        self.records += other.records
+        self.coding += other.coding
+        self.scored += other.scored
+        self.notes += other.notes
+        self.unknown_contigs += other.unknown_contigs
+        self._agreement = self._agreement.plus(other._agreement)
+        self._mitochondrial = self._mitochondrial.plus(other._mitochondrial)
+
+    def check(self, name: str) -> None:
+        """Stop if the input cannot be on this assembly."""
+        if self._mitochondrial.is_poor(_MANY_MITOCHONDRIAL) and self.assembly == "GRCh37":
+            raise DataError(
+                f"{name}: REF disagrees with the mitochondrial sequence; give its length in a"
+                " ##contig line: 16571 for UCSC's hg19, or else 16569"
+            )
+        if self._agreement.is_poor(_MANY):
+            checked, disagreeing = self._agreement
+            raise DataError(
+                f"{name}: not on {self.assembly or 'a known assembly'}: REF disagrees at"
+                f" {disagreeing:,} of {checked:,} coding alleles"
+            )
+
+    def __str__(self) -> str:
+        where = f"{self.assembly} (by {self.how}): " if self.assembly else ""
+        counts = _counted(self.records, "record"), _counted(self.coding, "coding allele")
+        lines = [f"{where}{', '.join(counts)}, {self.scored:,} scored"]
+        for note, advice in NOTES.items():
+            if note == "codon_unknown":
+                option = f" --assembly {self.assembly}" if self.assembly else ""
+                advice += f"; settle it once with `sapannot setup{option}`"
+            if self.notes[note]:
+                lines.append(f"{self.notes[note]:>9,} {note}: {advice}")
+        if contigs := self.unknown_contigs:
+            names = ", ".join(ascii(name[:30])[1:-1] for name in list(contigs)[:3])
+            more = ", ..." if len(contigs) > 3 else ""
+            lines.append(
+                f"{contigs.total():>9,} copied as they are, on other contigs: {names}{more}"
+            )
+        if self.skipped_lines:
+            lines.append(f"{self.skipped_lines:>9,} of the top lines taken for a title or header")
+        return "\n".join(lines)

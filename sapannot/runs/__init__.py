@@ -1,1 +1,0 @@
-"""The one path from a reader to a writer, for each kind of input."""

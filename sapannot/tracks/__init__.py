@@ -1,0 +1,1 @@
+"""Scores along the genome: saturation, summaries and exported files."""

@@ -1,0 +1,178 @@
+"""What genome browsers need beside the scores: contigs, genes, and ready configurations."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly, Role
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
+from sapannot.tracks.colours import DELETERIOUS, GREY, NEUTRAL
+
+UCSC_GENOMES = {"GRCh38": "hg38", "GRCh37": "hg19"}
+# Bases in view, above which browsers stop drawing each possible SNV.
+SNV_WINDOW = 5000
+_CLASSES = "(get(feature,'INFO').SAP_CLASS || [])"
+_JBROWSE_COLOUR = (
+    f"jexl:'deleterious' in {_CLASSES} ? '{DELETERIOUS}'"
+    f" : 'neutral' in {_CLASSES} ? '{NEUTRAL}' : '{GREY}'"
+)
+
+
+def contig_names(assembly: Assembly, ucsc: bool = False) -> dict[int, str]:
+    """Contigs by number, as the pack or UCSC names them, with one mitochondrial sequence."""
+    names = dict(enumerate(assembly.contigs))
+    unused = (
+        MITOCHONDRION if ucsc and UCSC_MITOCHONDRION in assembly.contigs else UCSC_MITOCHONDRION
+    )
+    names = {number: name for number, name in names.items() if name != unused}
+    if ucsc and assembly.name in UCSC_GENOMES:
+        return {
+            n: "chrM" if name.startswith(MITOCHONDRION) else f"chr{name}"
+            for n, name in names.items()
+        }
+    return names
+
+
+def chrom_sizes(assembly: Assembly, names: Mapping[int, str]) -> str:
+    return "".join(f"{name}\t{assembly.contig_lengths[n]}\n" for n, name in names.items())
+
+
+def genes_bed(assembly: Assembly, names: Mapping[int, str]) -> str:
+    """The coding exons of each gene, as BED12."""
+    exons: dict[int, list[tuple[int, int]]] = {}
+    shown = np.flatnonzero(assembly.role[assembly.exon_transcript] != Role.other_isoform)
+    columns = (assembly.exon_transcript, assembly.exon_start, assembly.exon_length)
+    for transcript, place, length in zip(*(c[shown].tolist() for c in columns), strict=True):
+        exons.setdefault(transcript, []).append((place, length))
+    lines = []
+    for transcript, blocks in exons.items():
+        places, lengths = zip(*blocks, strict=True)
+        if contig := names.get(places[0] >> CONTIG_SHIFT):
+            span = f"{places[0] & LAST_POSITION}\t{places[-1] + lengths[-1] & LAST_POSITION}"
+            gene = assembly.genes[transcript].decode()
+            strand = "+-"[assembly.minus.item(transcript)]
+            sizes = ",".join(map(str, lengths))
+            starts = ",".join(str(p - places[0]) for p in places)
+            lines.append(
+                f"{contig}\t{span}\t{gene}\t0\t{strand}\t{span}\t0\t{len(blocks)}\t{sizes}\t{starts}\n"
+            )
+    return "".join(lines)
+
+
+class Files(NamedTuple):
+    """The track files of an assembly under `url`, which is empty or ends in a slash. `vcfs` are
+    the names of the user's."""
+
+    assembly: str
+    url: str
+    vcfs: Sequence[str]
+    fasta: bool = False
+    bigwig: bool = False
+
+    @property
+    def scores(self) -> str:
+        return f"sapannot_{self.assembly}"
+
+    def of(self, ending: str) -> str:
+        return f"{self.url}{self.assembly}.{ending}"
+
+    def igv(self, live: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
+        """For `igv.createBrowser`. `live` tracks stand in for the VCFs."""
+        if self.fasta:
+            reference = {"fastaURL": self.of("fa"), "indexURL": self.of("fa.fai")}
+        else:
+            reference = {"format": "chromsizes", "fastaURL": self.of("chrom.sizes")}
+        genes = {"name": "Genes", "format": "bed", "url": self.of("genes.bed"), "height": 70}
+        tracks = [{**genes, "color": "#334155", "searchable": True}, *live]
+        if self.bigwig:
+            bigwig = {
+                "name": "Highest score",
+                "format": "bigwig",
+                "url": f"{self.url}{self.scores}.bw",
+            }
+            tracks.append(
+                {**bigwig, "min": 0, "max": 1, "windowFunction": "max", "color": DELETERIOUS}
+            )
+        for name in [] if live else [self.scores, *self.vcfs]:
+            tracks.append({
+                "name": name,
+                "type": "variant",
+                "format": "vcf",
+                "url": f"{self.url}{name}.vcf.gz",
+                "indexURL": f"{self.url}{name}.vcf.gz.tbi",
+                "visibilityWindow": SNV_WINDOW if name == self.scores else 2_000_000,
+                "colorBy": "SAP_CLASS",
+                "colorTable": {"deleterious": DELETERIOUS, "neutral": NEUTRAL, "*": GREY},
+            })  # fmt: skip
+        return {
+            "reference": {"id": self.assembly, **reference, "wholeGenomeView": False},
+            "loadDefaultGenomes": False,
+            "search": False,
+            "tracks": tracks,
+        }
+
+    def jbrowse(self) -> dict[str, Any]:
+        """JBrowse 2's config.json."""
+
+        def track(kind: str, name: str, adapter: str, **locations: Any) -> dict[str, Any]:
+            identity = {"trackId": name, "name": name, "assemblyNames": [self.assembly]}
+            return {"type": kind, **identity, "adapter": {"type": adapter, **locations}}
+
+        if self.fasta:
+            fasta, index = {"uri": self.of("fa")}, {"uri": self.of("fa.fai")}
+            adapter = {"type": "IndexedFastaAdapter", "fastaLocation": fasta, "faiLocation": index}
+        else:
+            sizes = {"uri": self.of("chrom.sizes")}
+            adapter = {"type": "ChromSizesAdapter", "chromSizesLocation": sizes}
+        genes = {"uri": self.of("genes.bed")}
+        tracks = [track("FeatureTrack", f"{self.assembly}_genes", "BedAdapter", bedLocation=genes)]
+        if self.bigwig:
+            name, bigwig = f"{self.scores}_highest", {"uri": f"{self.url}{self.scores}.bw"}
+            tracks.append(track("QuantitativeTrack", name, "BigWigAdapter", bigWigLocation=bigwig))
+        for name in [self.scores, *self.vcfs]:
+            vcf, index = ({"uri": f"{self.url}{name}.vcf.gz{end}"} for end in ("", ".tbi"))
+            locations = {"vcfGzLocation": vcf, "index": {"location": index}}
+            display = {"type": "LinearVariantDisplay", "displayId": f"{name}_by_class"}
+            renderer = {"type": "SvgFeatureRenderer", "color1": _JBROWSE_COLOUR}
+            tracks.append(track("VariantTrack", name, "VcfTabixAdapter", **locations))
+            tracks[-1]["displays"] = [{**display, "renderer": renderer}]
+        sequence = {"type": "ReferenceSequenceTrack", "trackId": self.assembly, "adapter": adapter}
+        aliases = {
+            "adapter": {"type": "RefNameAliasAdapter", "location": {"uri": self.of("aliases")}}
+        }
+        assembly = {"name": self.assembly, "sequence": sequence, "refNameAliases": aliases}
+        return {"assemblies": [assembly], "tracks": tracks}
+
+    def hub(self, email: str) -> str:
+        """A UCSC track hub in one file."""
+        stanzas = [
+            f"hub {self.scores}\nshortLabel sapannot\nlongLabel Missense scores from sapannot\n"
+            f"useOneFile on\nemail {email}",
+            f"genome {UCSC_GENOMES.get(self.assembly, self.assembly)}",
+            f"track sapannot_highest\ntype bigWig 0 1\nbigDataUrl {self.scores}.bw\n"
+            "shortLabel Highest score\nlongLabel The highest missense score at each base\n"
+            "visibility full\nviewLimits 0:1\nwindowingFunction maximum\nmaxHeightPixels 100:40:8\n"
+            f"color {','.join(map(str, bytes.fromhex(DELETERIOUS[1:])))}",
+        ]
+        for name in [self.scores, *self.vcfs]:
+            stanzas.append(
+                f"track vcf_{name}\ntype vcfTabix\nbigDataUrl {name}.vcf.gz\nshortLabel {name}\n"
+                f"longLabel Variants of {name}, with sapannot's scores\nvisibility pack"
+                + f"\nmaxWindowToDraw {SNV_WINDOW}"
+                * (name == self.scores)
+            )
+        return "\n\n".join(stanzas) + "\n"
+
+
+def aliases(assembly: Assembly, names: Mapping[int, str]) -> str:
+    """Each contig's other spellings, as a user's VCF may have them."""
+    spellings = [contig_names(assembly), contig_names(assembly, ucsc=True)]
+    rows = (
+        dict.fromkeys([name, *(s.get(n, name) for s in spellings)]) for n, name in names.items()
+    )
+    return "".join("\t".join(row) + "\n" for row in rows)
+
+
+# The text files of an assembly, by the ending of their names.
+REFERENCE_FILES = {"chrom.sizes": chrom_sizes, "genes.bed": genes_bed, "aliases": aliases}

@@ -1,0 +1,62 @@
+"""Annotates a VCF, on this machine or by region on a cluster."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+from itertools import chain, islice
+
+from sapannot.chunks import LineCounter
+from sapannot.context import Context
+from sapannot.files import StrPath, refuse_overwrite
+from sapannot.output.destination import OutputFormat, open_annotated
+from sapannot.output.summary import Summary
+from sapannot.output.table import table_header
+from sapannot.read_ahead import choosing
+from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
+from sapannot.vcf.read import open_vcf
+from sapannot.vcf.region import Region
+
+# With more samples, handing a line to another core costs more than annotating it. A worker maps the
+# lines of a plain file by itself, and is handed only their neighbours.
+_MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
+
+
+def annotate_vcf(
+    context: Context,
+    source: StrPath,
+    output: StrPath = "-",
+    *,
+    region: str | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    write_index: bool = False,
+) -> Summary:
+    refuse_overwrite(output, source, context.options["fasta"], context.options["model"])
+    table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
+    with ExitStack() as stack:
+        write = stack.enter_context(open_annotated(output, write_index, jobs))
+        name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
+        counter = LineCounter(name, header.line_count)
+        choices = context.candidates(name, header.contig_lengths)
+        chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
+        choice, rest = stack.enter_context(chooser)
+        summary = Summary(choice)
+        annotator = ChunkAnnotator(context, choice.assembly, header, table)
+        most_samples = _MOST_SAMPLES_TO_MAP if mapped else _MOST_SAMPLES_TO_SEND
+        if scheduler:
+            from sapannot.vcf.cluster import on_cluster
+
+            results = on_cluster(annotator, source, only, scheduler)
+        elif jobs > 1 and header.samples <= most_samples:
+            results = annotator.in_parallel(rest, counter, jobs)
+        else:
+            results = annotator.in_turn(rest, counter)
+        stack.enter_context(closing(results))
+        # A run that cannot start writes nothing.
+        first = list(islice(results, 1))
+        opening = table_header if table else header.annotated
+        write(opening(context.keys, context.provenance(choice)))
+        for pieces, counts in chain(first, results):
+            summary.add(counts)
+            summary.check(name)
+            write(*pieces)
+    return summary

@@ -1,0 +1,180 @@
+"""The records of a chunk of VCF as arrays: their lines, contigs, positions and alleles."""
+
+import numpy as np
+
+from sapannot.arrays import offsets_of, run_starts
+from sapannot.chunks import Chunk, text_of
+from sapannot.consequence.alleles import Alleles
+from sapannot.errors import LineError
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.codons import BASE_CODES, NO_BASE
+from sapannot.vcf.byte_scan import RETURN, integers, scan, words
+
+FIXED_COLUMNS = 8
+_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+
+
+class Records:
+    """The records of a chunk. `starts` and `ends` are those of its lines, less blank ones, and
+    `our_keys` the offsets of all that starts as sapannot's keys do.
+
+    `columns` is the number that the header names.
+    """
+
+    def __init__(self, chunk: Chunk, columns: int) -> None:
+        self.chunk, self.text = chunk, text_of(chunk)
+        self.bytes = np.frombuffer(self.text, np.uint8)
+        self.columns = columns
+        self.ends, self.tabs, self.our_keys = scan(self.text, b"SAP_")
+        self.starts = np.concatenate([[0], self.ends[:-1] + 1])[: len(self.ends)]
+        self.line_count = len(self.ends)
+        #: The (start, end) of each blank line, and the line of each record if there are any.
+        self.blanks: list[tuple[int, int]] = []
+        self._lines: np.ndarray | None = None
+        self._check_columns()
+        self._after_contig, self._after_position = self.tabs.following(self.starts, 2)
+        self.positions = self._read_positions()
+        self.run_starts, self.run_contigs = self._read_contigs()
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def _error(self, record: int, cause: str) -> LineError:
+        return LineError(int(record if self._lines is None else self._lines[record]), cause)
+
+    def _check_columns(self) -> None:
+        self.tab_counts = np.diff(self.tabs.before(self.ends), prepend=0)
+        short = np.flatnonzero(self.tab_counts < self.columns - 1)
+        for line in short.tolist():
+            start, end = int(self.starts[line]), int(self.ends[line]) + 1
+            if not (text := bytes(self.text[start:end])).isspace():
+                raise LineError(line, self._why_short(text))
+            self.blanks.append((start, end))
+        if self.blanks:
+            self._lines = np.delete(np.arange(self.line_count), short)
+            self.starts, self.ends = self.starts[self._lines], self.ends[self._lines]
+            self.tab_counts = self.tab_counts[self._lines]
+
+    def _why_short(self, line: bytes) -> str:
+        if line.startswith(b"#"):
+            return "a header line among the records; join VCFs with `bcftools concat`"
+        count = line.count(b"\t") + 1
+        spaces = count < FIXED_COLUMNS <= len(line.split())
+        hint = "; columns must be separated by tabs, not spaces" if spaces else ""
+        return f"{count} of the header's {self.columns} columns{hint}"
+
+    def _read_positions(self) -> np.ndarray:
+        """POS of each record, 1-based."""
+        if not len(self):
+            return np.empty(0, np.int64)
+        start, end = self._after_contig + 1, self._after_position
+        positions, wrong = integers(self.bytes, start, end)
+        for record in np.flatnonzero(wrong).tolist():
+            value = str(self.text[start[record] : end[record]], "latin-1")
+            if self.bytes[self.starts[record]] == ord("#"):
+                raise self._error(record, self._why_short(b"#"))
+            raise self._error(record, f"POS {value[:30]!r} is not a number")
+        return positions
+
+    def _read_contigs(self) -> tuple[np.ndarray, list[str]]:
+        """The first record of each run on one contig, and the contig's name."""
+        if not len(self):
+            return np.empty(0, np.intp), []
+        width, text = self._after_contig - self.starts, words(self.bytes)
+        changed = run_starts(text[self.starts] & _LOW_BYTES.take(width, mode="clip"))
+        longest = width.max()
+        for at in range(8, min(longest, 64), 8):
+            word = text[np.minimum(self.starts + at, self._after_contig)]
+            changed |= run_starts(word & _LOW_BYTES.take(width - at, mode="clip"))
+        first = np.flatnonzero(changed if longest <= 64 else changed | (width >= 64))
+        return first, self.strings(self.starts[first], self._after_contig[first])
+
+    def strings(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
+        text = self.text
+        pairs = zip(starts.tolist(), ends.tolist(), strict=True)
+        return [str(text[start:end], "latin-1") for start, end in pairs]
+
+    @property
+    def run_lengths(self) -> np.ndarray:
+        return np.diff(self.run_starts, append=len(self))
+
+    def info_bounds(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the INFO of some records starts and ends."""
+        tab = self.tabs.following(self._after_position[records] + 1, 5)[-1]
+        end = self.ends[records] - (self.bytes[self.ends[records] - 1] == RETURN)
+        followed = self.tab_counts[records] >= FIXED_COLUMNS
+        end[followed] = self.tabs.following(tab[followed] + 1, 1)[0]
+        return tab + 1, end
+
+    def alleles(self, assembly: Assembly) -> "RecordAlleles":
+        """The alleles of the records that come near a coding exon."""
+        numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
+        contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
+        places = np.repeat(contigs - 1, self.run_lengths) + np.minimum(
+            self.positions, LAST_POSITION
+        )
+        # REF cannot be longer than the rest of its line, which spares finding it in most records.
+        near = assembly.near_exons(places, places + (self.ends - self._after_position))
+        ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
+        keep = assembly.near_exons(places[near], places[near] + (alt - ref))
+        records = near[keep]
+        return RecordAlleles(
+            self, records, places[records], ref[keep] + 1, alt[keep] + 1, end[keep]
+        )
+
+
+class RecordAlleles:
+    """A row for each ALT of some records: its `record`, its `number` among the record's `count`
+    ALTs from 0, and the allele itself."""
+
+    def __init__(
+        self,
+        source: Records,
+        records: np.ndarray,
+        places: np.ndarray,
+        ref: np.ndarray,
+        alt: np.ndarray,
+        end: np.ndarray,
+    ) -> None:
+        self._source, self._bounds = source, (ref, alt, end)
+        # Single bases with commas between them, the usual case, need no Python.
+        width, data = end - alt, source.bytes
+        simple = (alt - ref == 2) & (width & 1 == 1) & (width <= 5)
+        for comma in (1, 3):
+            simple &= (width <= comma) | (data[alt + comma] == ord(","))
+        counts = (width + 1) // 2
+        rest = np.flatnonzero(~simple)
+        alts = [field.split(",") for field in source.strings(alt[rest], end[rest])]
+        counts[rest] = list(map(len, alts))
+        self._owner = owner = np.repeat(np.arange(len(records)), counts)
+        self.record, self.count = records[owner], counts[owner]
+        self.number = np.arange(len(owner)) - offsets_of(counts)[owner]
+        old = BASE_CODES[data[ref[owner]]]
+        new = BASE_CODES[data.take(alt[owner] + 2 * self.number, mode="clip")]
+        old[(old == new) | (new == NO_BASE)] = NO_BASE
+        refs = source.strings(ref[rest], alt[rest] - 1)
+        pairs = [(one, other) for one, others in zip(refs, alts, strict=True) for other in others]
+        rows, places = np.flatnonzero(~simple[owner]), places[owner]
+        # VCF has no empty allele, so one is read as symbolic.
+        news = [after if before and after else "*" for before, after in pairs]
+        parsed = Alleles.of(places[rows], [before for before, _ in pairs], news)
+        places[rows], old[rows], new[rows] = parsed[:3]
+        longer = {rows.item(row): pair for row, pair in parsed.longer.items()}
+        self.alleles = Alleles(places, old, new, longer)
+
+    def names(self, rows: np.ndarray) -> list[str]:
+        """Some rows as CHROM-POS-REF-ALT."""
+        source, records = self._source, self.record[rows]
+        ref, alt, end = (bound[self._owner[rows]] for bound in self._bounds)
+        runs = source.run_starts.searchsorted(records, "right") - 1
+        columns = (
+            runs.tolist(),
+            source.positions[records].tolist(),
+            source.strings(ref, alt - 1),
+            source.strings(alt, end),
+            self.number[rows].tolist(),
+        )
+        return [
+            f"{source.run_contigs[run]}-{position}-{before}-{afters.split(',')[number]}"
+            for run, position, before, afters, number in zip(*columns, strict=True)
+        ]

@@ -1,0 +1,145 @@
+"""Puts INFO keys into a chunk of VCF, and leaves every other byte as it is."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sapannot.arrays import offsets_of, run_starts
+from sapannot.chunks import Pieces
+from sapannot.output import text
+from sapannot.output.fields import Key
+from sapannot.output.text import Field, Part
+from sapannot.vcf.byte_scan import slices
+from sapannot.vcf.header import OUR_KEY
+from sapannot.vcf.scan import RecordAlleles, Records
+
+_OUR_ENTRY = re.compile(rb"(?:%s)(?:=|$)" % OUR_KEY)
+_BLOCK_ROWS = 1024
+# Writing this many bytes by themselves costs less than copying them.
+_WORTH_A_WRITE = 1 << 15
+
+
+def percent_encoded(value: str) -> str:
+    """Text that stays one INFO value (VCF 4.3, section 1.2)."""
+    for special in "%;=, \t\r\n":
+        if special in value:
+            value = value.replace(special, f"%{ord(special):02X}")
+    return value
+
+
+def without_blank_lines(records: Records) -> Records:
+    if not records.blanks:
+        return records
+    starts, ends = np.array(records.blanks).T
+    return _edited(records, starts, ends, [])
+
+
+def without_our_keys(records: Records) -> Records:
+    """The same records, less the keys of an earlier run."""
+    if not len(records.our_keys):
+        return records
+    stale = records.ends.searchsorted(records.our_keys)
+    starts, ends = records.info_bounds(stale[run_starts(stale)])
+    infos = [
+        b";".join(e for e in bytes(records.text[a:b]).split(b";") if not _OUR_ENTRY.match(e))
+        or b"."
+        for a, b in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
+    return _edited(records, starts, ends, [text.objects(infos)])
+
+
+def _edited(
+    records: Records, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
+) -> Records:
+    return Records(b"".join(_spliced(records.text, starts, ends, columns)), records.columns)
+
+
+def _spliced(
+    chunk: memoryview, starts: np.ndarray, ends: np.ndarray, columns: Sequence[np.ndarray]
+) -> Pieces:
+    """The chunk with each of some ordered ranges replaced by a row of the columns' bytes."""
+    kept, width = slices(chunk, np.append(0, ends), np.append(starts, len(chunk))), len(columns) + 1
+    blocks: Pieces = []
+    # A join needs 80 bytes for each piece, which for a block of rows stay in the cache.
+    for first in range(0, len(kept), _BLOCK_ROWS):
+        rows = slice(first, first + _BLOCK_ROWS)
+        pieces: Pieces = [b""] * (len(starts[rows]) * (width - 1) + len(kept[rows]))
+        pieces[::width] = kept[rows]
+        for at, column in enumerate(columns, 1):
+            pieces[at::width] = column[rows].tolist()
+        blocks += pieces if len(chunk) > _WORTH_A_WRITE * len(starts) else [b"".join(pieces)]
+    return blocks
+
+
+def info_parts(keys: Sequence[Key], fields: Sequence[Field]) -> list[Part]:
+    """The INFO text of each allele, as the only one of its record."""
+    parts = []
+    for at, (key, field) in enumerate(zip(keys, fields, strict=True)):
+        # The first field always has a value, so its separator can depend on the record.
+        parts += text.relabelled(field, f"{';' if at else ''}{key.info}=", "", percent_encoded)
+    return parts
+
+
+def _several_alts(
+    keys: Sequence[Key],
+    fields: Sequence[Field],
+    opening: Part,
+    slots: np.ndarray,
+    counts: np.ndarray,
+) -> list[Part]:
+    """The INFO text of each record with `counts` ALTs. Row `i` is for ALT `slots[i]`,
+    counted through all the records."""
+    parts, starts = [opening], offsets_of(counts)
+    for at, (key, field) in enumerate(zip(keys, fields, strict=True)):
+        if not any(field[0].labels):
+            continue
+        values = np.full(starts[-1], ".", object)
+        values[slots] = text.rows(text.relabelled(field, "", ".", percent_encoded))
+        wanted = np.logical_or.reduceat(values != ".", starts[:-1])
+        separators = np.full(len(values), ",", object)
+        separators[starts[1:] - 1] = "\n"
+        lists = "".join(np.stack([values, separators], 1).ravel().tolist()).split("\n")
+        prefix = Part(["", f"{';' if at else ''}{key.info}="], wanted.view(np.uint8))
+        parts += [prefix, Part(text.objects(lists), np.where(wanted, np.arange(len(counts)), -1))]
+    return parts
+
+
+def annotated_chunk(
+    records: Records,
+    alts: RecordAlleles,
+    rows: np.ndarray,
+    keys: Sequence[Key],
+    fields: Sequence[Field],
+) -> Pieces:
+    """The chunk with the fields of some rows of `alts` in INFO."""
+    if not len(rows):
+        return [records.text]
+    leading = run_starts(alts.record[rows])
+    first, owner = rows[leading], np.cumsum(leading) - 1
+    start, field_end = records.info_bounds(alts.record[first])
+    # Spaces at the end of INFO would become part of its last value.
+    end = field_end
+    while (padded := records.bytes[end - 1] == ord(" ")).any():
+        end = end - padded
+    empty = (end == start) | ((end == start + 1) & (records.bytes[start] == ord(".")))
+    needs_separator = (~empty & (records.bytes[end - 1] != ord(";"))).view(np.uint8)
+    counts, columns = alts.count[first], []
+    for several in (False, True):
+        members, chosen = (np.flatnonzero((c > 1) == several) for c in (counts, counts[owner]))
+        if not len(members):
+            continue
+        opening, used = Part(["", ";"], needs_separator[members]), text.taken(fields, chosen)
+        if several:
+            slots = offsets_of(counts * (counts > 1))[owner[chosen]] + alts.number[rows[chosen]]
+            whole = text.rows(_several_alts(keys, used, opening, slots, counts[members]))
+            parts = [Part(whole, np.arange(len(whole)))]
+        else:
+            parts = text.merged([opening, *info_parts(keys, used)])
+        for column in map(text.encoded, parts):
+            columns.append(
+                column if len(members) == len(first) else np.full(len(first), b"", object)
+            )
+            if len(members) < len(first):
+                columns[-1][members] = column
+    return _spliced(records.text, np.where(empty, start, end), field_end, columns)
