@@ -9,7 +9,7 @@ from sklearn import metrics as reference
 
 import sapannot
 from sapannot.learn import metrics
-from sapannot.learn.calibrate import LIKELIHOOD_RATIOS, calibrate
+from sapannot.learn.calibrate import LIKELIHOOD_RATIOS, _acmg, calibrate
 
 
 def test_measures_equal_scikit_learns():
@@ -20,6 +20,10 @@ def test_measures_equal_scikit_learns():
     assert metrics.auroc(labels, scores, weights) == pytest.approx(expected)
     expected = reference.matthews_corrcoef(labels, scores > 0.5, sample_weight=weights)
     assert metrics.mcc(labels, scores > 0.5, weights) == pytest.approx(expected)
+    expected = reference.recall_score(labels, scores > 0.5, sample_weight=weights)
+    assert metrics.share(scores > 0.5, labels == 1, weights) == pytest.approx(expected)
+    expected = reference.class_likelihood_ratios(labels, scores > 0.5, sample_weight=weights)[0]
+    assert metrics.likelihood_ratio(labels, scores > 0.5, weights) == pytest.approx(expected)
 
 
 def test_calibration_recovers_a_known_likelihood_ratio():
@@ -40,6 +44,19 @@ def test_calibration_recovers_a_known_likelihood_ratio():
         high, low = np.argmax(fitted.acmg >= strength), np.argmax(fitted.acmg > -strength)
         assert ratio * 0.95 < high / (1000 - high) < ratio * 1.5
         assert ratio * 0.95 < (1000 - low) / low < ratio * 1.5
+
+
+@pytest.mark.parametrize(("top_ratio", "strength"), [(70, 3), (25, 2)])
+def test_strong_evidence_in_a_tail_with_few_neutral_variants(top_ratio, strength):
+    """Four bands of scores, each with its own likelihood ratio. The highest holds 35% of the
+    harmful variants, and far fewer than the 3% of the neutral ones that would fill a window."""
+    random, count = np.random.default_rng(0), 40_000
+    top, edges = 0.35 / top_ratio, np.array([0, 500, 850, 970, 1001])
+    shares = ([0.82 - top, 0.13, 0.05, top], [0.1, 0.15, 0.4, 0.35])
+    band = np.concatenate([random.choice(4, count, p=one) for one in shares])
+    scores, labels = random.integers(edges[band], edges[band + 1]), np.repeat([0, 1], count)
+    strengths = _acmg(scores, labels, np.arange(2 * count) % 4000, 0)
+    assert strengths[1000] == strength and strengths[900] == 2 and strengths[700] == 0
 
 
 def test_noise_gives_no_evidence():
@@ -73,6 +90,11 @@ def test_evaluate_reports_peers_intervals_and_seen_genes(run, labels):
     ours = found["all", "sapannot", "auroc"]
     assert 0.85 < float(ours["low"]) < float(ours["value"]) < float(ours["high"]) < 0.97
     assert found["with cheat", "cheat (low is damaging)", "auroc"]["value"] == "1.0000"
+    value = {key[2]: row["value"] for key, row in found.items() if key[0] == "all"}
+    assert float(value["sensitivity_at_0.2"]) > 0.9 > float(value["sensitivity_at_0.8"])
+    assert float(value["specificity_at_0.2"]) < 0.8 < float(value["specificity_at_0.8"])
+    assert float(value["likelihood_ratio_BP4_strong"]) < 0.2
+    assert float(value["likelihood_ratio_PP3_strong"]) > 10
     assert "flatters" in result.stderr and "the model was trained on" in result.stdout
 
 

@@ -10,8 +10,10 @@ from sapannot.scoring.calibration import DELETERIOUS, SCALE, Calibration, logist
 
 # Likelihood ratios for supporting, moderate and strong evidence (Pejaver et al. 2022).
 LIKELIHOOD_RATIOS = (2.406, 5.79, 33.5)
-# As there, a window around a score holds at least 100 variants and 3% of the neutral ones.
-_WINDOW_VARIANTS, _WINDOW_NEUTRAL = 100, 0.03
+# As there, a window around a score holds at least 100 labelled variants and 3% of a population's.
+_WINDOW_VARIANTS, _WINDOW_POPULATION = 100, 0.03
+# Their population is gnomAD. Ours is the labels, mixed to the harmful share that is their prior.
+_PRIOR = 0.0441
 _BOOTSTRAPS, _CAUTION = 1000, 5
 # An evidence class with fewer variants of either label takes the confidence of all together.
 _FEWEST = 50
@@ -37,37 +39,38 @@ def _confidence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> 
     return np.minimum(thousandths(logistic(log_odds)), SCALE - 1)
 
 
-def _acmg(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
-    """For each score, the strongest evidence that it and all more extreme scores give, by the
-    cautious 95% bound of the local likelihood ratio. Genes are resampled, not variants."""
+def _running(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weight of the neutral and of the harmful variants below each score, (2, SCALE + 2)."""
+    counts = np.bincount(labels * (SCALE + 1) + scores, weights, 2 * (SCALE + 1)).reshape(2, -1)
+    return np.pad(counts.cumsum(1), ((0, 0), (1, 0)))
 
-    def running(label: int, weights: np.ndarray) -> np.ndarray:
-        counts = np.bincount(scores[labels == label], weights[labels == label], SCALE + 1)
-        return np.concatenate([[0], np.cumsum(counts)])
 
+def _windows(running: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first score of the narrowest window around each score, and the one after its last."""
     reach = _SCORES[:, None]
     low, high = np.maximum(_SCORES - reach, 0), np.minimum(_SCORES + reach, SCALE) + 1
-    neutral, harmful = (running(label, np.ones(len(labels))) for label in (0, 1))
+    labelled, population = running.sum(0), [1 - _PRIOR, _PRIOR] @ (running / running[:, -1:])
     # At either end a window is cut off, and needs only as much as the part that is left.
     kept = (high - low) / (2 * reach + 1)
-    inside = neutral[high] - neutral[low]
-    enough = (inside + harmful[high] - harmful[low] >= _WINDOW_VARIANTS * kept) & (
-        inside >= _WINDOW_NEUTRAL * neutral[-1] * kept
-    )
+    enough = labelled[high] - labelled[low] >= _WINDOW_VARIANTS * kept
+    enough &= population[high] - population[low] >= _WINDOW_POPULATION * kept
     width = np.where(enough.any(0), enough.argmax(0), SCALE)
-    low, high = low[width, _SCORES], high[width, _SCORES]
+    return low[width, _SCORES], high[width, _SCORES]
 
+
+def _acmg(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
+    """For each score, the strongest evidence that its local likelihood ratio and those of all more
+    extreme scores give in 95% of the resamples. Genes are resampled, not variants."""
+    low, high = _windows(_running(scores, labels, np.ones(len(labels))))
     random, gene = np.random.default_rng(seed), np.unique(groups, return_inverse=True)[1]
-    ratios = []
-    for _ in range(_BOOTSTRAPS):
-        drawn = np.bincount(
-            random.integers(gene.max() + 1, size=gene.max() + 1), minlength=gene.max() + 1
-        )
-        totals = [running(label, drawn[gene]) for label in (0, 1)]
-        neutral, harmful = ((t[high] - t[low] + 0.5) / (t[-1] + 1) for t in totals)
-        ratios.append(harmful / neutral)
-    lower, upper = np.percentile(ratios, [_CAUTION, 100 - _CAUTION], axis=0)
-    lower, upper = np.minimum.accumulate(lower[::-1])[::-1], np.maximum.accumulate(upper)
+    ratios, genes = np.empty((_BOOTSTRAPS, SCALE + 1)), gene.max() + 1
+    for ratio in ratios:
+        drawn = np.bincount(random.integers(genes, size=genes), minlength=genes)
+        running = _running(scores, labels, drawn[gene])
+        neutral, harmful = (running[:, high] - running[:, low] + 0.5) / (running[:, -1:] + 1)
+        ratio[:] = harmful / neutral
+    lower = np.percentile(np.minimum.accumulate(ratios[:, ::-1], 1), _CAUTION, axis=0)[::-1]
+    upper = np.percentile(np.maximum.accumulate(ratios, 1), 100 - _CAUTION, axis=0)
     steps = np.array(LIKELIHOOD_RATIOS)[:, None]
     return ((lower >= steps).sum(0) - (upper <= 1 / steps).sum(0)).astype(np.int8)
 

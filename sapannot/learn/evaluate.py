@@ -8,16 +8,18 @@ import numpy as np
 
 from sapannot.learn.folds import gene_names
 from sapannot.learn.labels import Labelled
-from sapannot.learn.metrics import auroc, calibration_error, mcc
+from sapannot.learn.metrics import auroc, calibration_error, likelihood_ratio, mcc, share
 from sapannot.learn.sampling import gene_draws
 from sapannot.plugin.batch import Substitutions
-from sapannot.scoring.calibration import DELETERIOUS, SCALE
+from sapannot.scoring.calibration import ACMG_NAMES, DELETERIOUS, SCALE
 from sapannot.scoring.model import Scorer, Verdicts
 
 # The mean within genes is over those with at least this many variants of each class.
 FEWEST_IN_GENE = 5
 _NOT_SCORES = {"label", "fitness", "pos", "genomic_pos", "chrom", "assay"}
 MODEL = "sapannot"
+# In thousandths.
+CUT_OFFS = (100, 200, 300, 500, 800)
 
 
 class Measure(NamedTuple):
@@ -100,6 +102,17 @@ def _auroc_of_gene(labels: np.ndarray, scores: np.ndarray) -> float:
     return auroc(labels, scores) if enough else math.nan
 
 
+def _decisions(rows: _Rows, labels: np.ndarray, verdicts: Verdicts) -> Iterator[Measure]:
+    """What each cut-off keeps and drops, and what each strength of ACMG evidence is worth."""
+    for cut_off in CUT_OFFS:
+        kept, at = verdicts.score >= cut_off, f"at_{cut_off / SCALE:g}"
+        yield rows.pooled(MODEL, f"sensitivity_{at}", share, kept, labels == 1)
+        yield rows.pooled(MODEL, f"specificity_{at}", share, ~kept, labels == 0)
+    for strength in np.unique(verdicts.acmg[verdicts.acmg != 0]).tolist():
+        name, given = f"likelihood_ratio_{ACMG_NAMES[strength]}", verdicts.acmg == strength
+        yield rows.pooled(MODEL, name, likelihood_ratio, labels, given)
+
+
 def measure_labels(
     data: Labelled, verdicts: Verdicts, thin: Sequence[tuple[str, np.ndarray]], seed: int
 ) -> Iterator[Measure]:
@@ -128,6 +141,8 @@ def measure_labels(
             yield rows.pooled(
                 MODEL, "calibration_error", calibration_error, labels, calls, confidence
             )
+        if title == "all":
+            yield from _decisions(rows, labels, verdicts)
 
 
 def _spearman(fitness: np.ndarray, scores: np.ndarray) -> float:

@@ -26,6 +26,19 @@ def mcc(labels: np.ndarray, calls: np.ndarray, weights: np.ndarray | None = None
     return float((tp * tn - fp * fn) / scale) if scale else 0.0
 
 
+def share(chosen: np.ndarray, among: np.ndarray, weights: np.ndarray) -> float:
+    """The share of some rows that are chosen; NaN if there are none."""
+    total = weights @ among
+    return float(weights @ (chosen & among) / total) if total else np.nan
+
+
+def likelihood_ratio(labels: np.ndarray, chosen: np.ndarray, weights: np.ndarray) -> float:
+    """How many times as often a deleterious variant is chosen as a neutral one; NaN if no neutral
+    one is."""
+    neutral = share(chosen, labels == 0, weights)
+    return share(chosen, labels == 1, weights) / neutral if neutral else np.nan
+
+
 def calibration_error(
     labels: np.ndarray, calls: np.ndarray, confidence: np.ndarray, weights: np.ndarray | None = None
 ) -> float:
