@@ -1,14 +1,14 @@
 """The chemistry of the two residues and of their neighbours, from Dobson et al. and Chen et al."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from sapannot import AMINO_ACIDS, Column, FeaturePlugin, Substitutions, hookimpl
+from sapannot import AMINO_ACIDS, Case, Column, Evidence, FeaturePlugin, Substitutions, hookimpl
 
 from . import properties
+from .classes import binned
 from .matrices import MATRICES, matrix
 from .tags import SEPARATOR, listed
 
@@ -26,6 +26,8 @@ _SUMMED = np.zeros((len(PROPERTIES) + 1, 256), np.float32)
 _SUMMED[:, :_NO_RESIDUE] = [*(values for values, _ in PROPERTIES.values()), np.ones(_NO_RESIDUE)]
 _CHARGES = dict.fromkeys(("Lys", "Arg"), "positively charged")
 _CHARGES |= dict.fromkeys(("Asp", "Glu"), "negatively charged")
+_RATES = (-1, 1)
+_PAIRS = np.array([f"{wild} to {mutant}" for wild in AMINO_ACIDS for mutant in AMINO_ACIDS])
 _Compute = Callable[[Substitutions], np.ndarray]
 
 
@@ -70,6 +72,27 @@ def _property_columns(number: int, name: str, values: np.ndarray, about: str) ->
         yield Column(f"{name}_context_{side}", "float", text, from_neighbours(own))
 
 
+def _rate_sentence(case: Case) -> str:
+    blosum = case.values["blosum62"]
+    kind = binned(blosum, _RATES, ("rare", "occasional", "common"))
+    change = f"{case.wild} to {case.mutant}"
+    return f"Across all protein families, {change} is {kind} (BLOSUM62 {blosum:+.0f})."
+
+
+def _chemistry_sentence(case: Case) -> str:
+    values, wild, mutant, _ = case
+    traits = []
+    if abs(volume := values["volume_change"]) >= 25:
+        traits.append(f"{abs(volume):.0f} cubic angstroms {'larger' if volume > 0 else 'smaller'}")
+    if abs(hydrophobicity := values["hydrophobicity_change"]) >= 3:
+        traits.append(f"much {'more' if hydrophobicity > 0 else 'less'} hydrophobic")
+    if _CHARGES.get(mutant) != _CHARGES.get(wild):
+        traits.append(_CHARGES.get(mutant, "uncharged"))
+    if not traits:
+        return f"{wild} to {mutant} keeps the charge, and much of the size and hydrophobicity."
+    return f"Compared with {wild}, {mutant} is {listed(SEPARATOR.join(traits))}."
+
+
 class Physicochemical(FeaturePlugin):
     name = "physicochemical"
     description = "residue chemistry and position"
@@ -101,21 +124,12 @@ class Physicochemical(FeaturePlugin):
             "log_length", "float", "Log of the protein's length", lambda b: np.log(b.length)
         )
 
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        blosum = values["blosum62"]
-        kind = "common" if blosum > 0 else "rare" if blosum < -1 else "occasional"
-        yield f"Across all protein families, {wild} to {mutant} is {kind} (BLOSUM62 {blosum:+.0f})."
-        traits = []
-        if abs(volume := values["volume_change"]) >= 25:
-            traits.append(
-                f"{abs(volume):.0f} cubic angstroms {'larger' if volume > 0 else 'smaller'}"
-            )
-        if abs(hydrophobicity := values["hydrophobicity_change"]) >= 3:
-            traits.append(f"much {'more' if hydrophobicity > 0 else 'less'} hydrophobic")
-        if _CHARGES.get(mutant) != _CHARGES.get(wild):
-            traits.append(_CHARGES.get(mutant, "uncharged"))
-        if traits:
-            yield f"{mutant} is {listed(SEPARATOR.join(traits))}."
+    def evidence_lines(self) -> Iterator[Evidence]:
+        kinds = ("BLOSUM62 of -2 or less", "BLOSUM62 of -1 or 0", "BLOSUM62 of 1 or more")
+        yield Evidence(
+            "blosum62", ("blosum62",), lambda _, score: binned(score, _RATES, kinds), _rate_sentence
+        )
+        yield Evidence("pair", (), lambda b: _PAIRS[_pair(b)], _chemistry_sentence, notable=True)
 
 
 @hookimpl

@@ -1,7 +1,6 @@
 """How much more often a substitution occurs among neutral variants, from Chen et al."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -29,14 +28,6 @@ class Substitution(FeaturePlugin):
         table = self.state.get("log_ratio", np.full(_SHAPE, np.nan))
         about = "Log2 of the change's rate in neutral over that in deleterious training variants"
         yield Column("log_ratio", "float", about, lambda batch: table[batch.wild, batch.mutant])
-
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        if abs(ratio := values.get("log_ratio", 0)) >= 0.5:
-            more, less = ("neutral", "deleterious")[:: 1 if ratio > 0 else -1]
-            yield (
-                f"In the training data, {wild} to {mutant} is {2 ** abs(ratio):.1f} times as common"
-                f" among {more} variants as among {less} ones."
-            )
 
 
 @hookimpl

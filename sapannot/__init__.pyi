@@ -19,7 +19,9 @@ from .pack.builder import Builder as Builder
 from .pack.store import Pack as Pack
 from .pack.store import Track as Track
 from .pack.store import shared_file as shared_file
+from .plugin.base import Case as Case
 from .plugin.base import Column as Column
+from .plugin.base import Evidence as Evidence
 from .plugin.base import FeaturePlugin as FeaturePlugin
 from .plugin.base import Option as Option
 from .plugin.base import PredictorPlugin as PredictorPlugin

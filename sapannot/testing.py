@@ -15,11 +15,12 @@ from sapannot.pack.store import Pack
 from sapannot.plugin.base import Column, FeaturePlugin, PredictorPlugin, State, TrainingSet
 from sapannot.plugin.batch import Substitutions
 from sapannot.plugin.registry import blaming, check_declaration
-from sapannot.residues import AMINO_ACIDS, THREE_LETTERS
+from sapannot.residues import AMINO_ACIDS
+from sapannot.scoring.evidence import case_of, classes, evidence_lines
 from sapannot.scoring.features import bind, checked_columns
 from sapannot.scoring.model import predict
 
-_PROTEINS, _ROWS, _EXPLAINED = 40, 600, 100
+_PROTEINS, _ROWS, _EXPLAINED, _CLASSES = 40, 600, 100, 20
 
 
 def _require(holds: Any, breach: str) -> None:
@@ -82,6 +83,21 @@ def _check_values(column: Column, values: np.ndarray) -> None:
     _require(bool(column.categories) == (column.type == "category"), "categories go with that type")
 
 
+def _check_evidence(
+    plugin: FeaturePlugin, columns: Mapping[str, Column], batch: Substitutions
+) -> None:
+    whole = _fresh(batch)
+    for name, line in evidence_lines(plugin).items():
+        rows, kinds = classes(plugin.name, columns, line, whole)
+        for first in np.unique(kinds, return_index=True)[1][:_CLASSES]:
+            alone = _fresh(batch, rows[[first]])
+            same = classes(plugin.name, columns, line, alone)[1].tolist() == [kinds[first]]
+            _require(same, f"a row's class in {name} depends on the other rows of its batch")
+            if kinds[first]:
+                said = line.say(case_of(columns, alone))
+                _require(said and isinstance(said, str), f"`say` of {name} must give a sentence")
+
+
 def _check_columns(plugin: FeaturePlugin, batch: Substitutions) -> dict[str, np.ndarray]:
     columns = checked_columns(plugin)
     _require(columns, "it has no columns; do they need `settings`?")
@@ -95,15 +111,12 @@ def _check_columns(plugin: FeaturePlugin, batch: Substitutions) -> dict[str, np.
             for rows, part in parts:
                 breach = "a row's value depends on chance or on the other rows of its batch"
                 _require(_same(column.compute(part), values[rows]), breach)
-    for row in range(0, len(batch), len(batch) // _EXPLAINED + 1):
-        known = {
-            name.partition(".")[2]: column.categories[int(value)] if column.categories else value
-            for (name, column), values in zip(columns.items(), computed, strict=True)
-            if (value := values.item(row)) == value != ""
-        }
-        residues = (THREE_LETTERS[codes[row]] for codes in (batch.wild, batch.mutant))
-        sentences = plugin.explain(known, *residues)
-        valid = not isinstance(sentences, str) and all(isinstance(one, str) for one in sentences)
+    _check_evidence(plugin, columns, batch)
+    explains = type(plugin).explain is not FeaturePlugin.explain
+    for row in range(0, len(batch), len(batch) // _EXPLAINED + 1) if explains else ():
+        case = case_of(columns, _fresh(batch, [row]))
+        plain = plugin.explain(case.values, case.wild, case.mutant)
+        valid = not isinstance(plain, str) and all(isinstance(one, str) for one in plain)
         _require(valid, "explain must give several str, as a list or with yield")
     return dict(zip(columns, computed, strict=True))
 

@@ -12,6 +12,7 @@ rm -r pack
 sapannot build -o pack -j "$jobs" --embedded-sources "$embeddable" --homologs "$homologs" \
     --modified-residues "$embeddable/modified_residues.tsv.gz" \
     --domains "$embeddable/pfam_domains.tsv.gz" \
+    --pfam-names "$embeddable/pfam_names.tsv.gz" \
     --interface-exons "$embeddable/interface_exons.GRCh38.tsv.gz"
 
 # More known codons make more of the genomic labels usable. They stay out of the pack.

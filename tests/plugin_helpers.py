@@ -7,6 +7,7 @@ import numpy as np
 from sapannot import AMINO_ACIDS, Builder, Pack, Registry, Substitutions
 from sapannot.pack.builder import write_proteins
 from sapannot.runners import Workers
+from sapannot.scoring.evidence import case_of, sentences
 from sapannot.scoring.features import Features, bind
 
 
@@ -53,7 +54,8 @@ class Reader:
     def __init__(self, pack, plugin, state=None, **settings):
         features = Features(Registry(settings=settings), pack, {plugin: state or {}})
         self.pack, self.plugin = pack, features.plugin(plugin)
-        self.columns = {k.partition(".")[2]: v for k, v in features.columns(plugin).items()}
+        self._full_columns = features.columns(plugin)
+        self.columns = {k.partition(".")[2]: v for k, v in self._full_columns.items()}
 
     def along(self, gene, column):
         """A column at each residue of a protein."""
@@ -68,26 +70,21 @@ class Reader:
         """The 1-based positions at which a flag is set."""
         return (np.flatnonzero(self.along(gene, column) == 1) + 1).tolist()
 
-    def at(self, variant):
-        """The known values for a substitution such as TP53:R175H, with categories by name."""
+    def _case(self, variant):
         gene, change = variant.split(":")
         wild, mutant = (AMINO_ACIDS.index(change[at]) for at in (0, -1))
         batch = Substitutions(
             self.pack, [self.pack.find(gene)], [int(change[1:-1]) - 1], [wild], [mutant]
         )
-        values = {name: column.compute(batch).item() for name, column in self.columns.items()}
-        return {
-            name: self.columns[name].categories[int(value)]
-            if self.columns[name].categories
-            else value
-            for name, value in values.items()
-            if value == value != ""
-        }
+        return case_of(self._full_columns, batch)
+
+    def at(self, variant):
+        """The known values for a substitution such as TP53:R175H, with categories by name."""
+        return self._case(variant).values
 
     def explain(self, variant):
-        return " ".join(
-            self.plugin.explain(self.at(variant), variant.split(":")[1][0], variant[-1])
-        )
+        said = sentences(self.plugin, self._full_columns, self._case(variant))
+        return " ".join(sentence.text for sentence in said)
 
 
 def unpacked(data, name, folder):

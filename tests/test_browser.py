@@ -102,7 +102,7 @@ def test_search_for_a_gene_and_open_a_variant_from_its_heat_map(page, server, an
     canvas.click(position=cell)
     expect(page.locator("h1")).to_contain_text("BRAF p.Val600Glu")
     expect(page.locator("#score")).to_have_text(score)
-    expect(page.locator(".evidence")).to_contain_text("BLOSUM62")
+    expect(page.locator(".lines")).to_contain_text("BLOSUM62")
 
 
 def test_titin_is_drawn_whole(page, server):

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from plugin_helpers import pack_of
 
-from sapannot import Column, Substitutions
-from sapannot.scoring.explain import _background, contributions
+from sapannot import AMINO_ACIDS, Annotator, Column, Substitutions
+from sapannot.scoring.explain import _background, contributions, levels
 
 
 def explain(run, *arguments):
@@ -24,12 +25,39 @@ def test_contributions_add_up_to_the_score(run, annotator):
     assert all(shares[name] is not None for name in used)
 
 
+@pytest.mark.parametrize(
+    ("variant", "options", "region"),
+    [("BRAF:V600E", [], range(590, 611)), ("INS:L3W", ["--predictor", "svm"], range(1, 14))],
+)
+def test_the_parts_are_steps_between_means_of_scores(run, pack, variant, options, region):
+    (change,) = explain(run, variant, *options)["changes"]
+    scorer = Annotator(predictor=options[-1] if options else None).scorer
+    batch = Substitutions.saturating(pack, [pack.find(variant.partition(":")[0])])
+    batch = batch[np.isin(batch.position + 1, region)]
+    scores, here = scorer(batch).score / 1000, batch.position + 1 == change["position"]
+    log_odds = np.log(scores / (1 - scores))
+    own = log_odds[here & (batch.mutant == AMINO_ACIDS.index(change["mutant"]))].item()
+    expected = [change["baseline"], log_odds[~here].mean(), log_odds[here].mean(), own]
+    parts = change["parts"]
+    assert [part["part"] for part in parts] == ["baseline", "region", "site", "residue"]
+    assert np.cumsum([part["log_odds"] for part in parts]) == pytest.approx(expected, abs=0.03)
+    assert parts[-1]["score"] == change["score"]
+    assert f"residues {region[0]} to {region[-1]}," in parts[1]["about"]
+    assert f"; {(log_odds[here] > own).sum() or 'none'} of the other 18" in parts[-1]["about"]
+
+
 def test_the_terminal_shows_the_evidence_in_words(run, annotator):
     text = " ".join(run("explain", "7-140753336-A-T").stdout.split())
     (row,) = annotator.score("BRAF:V600E")
     assert f"p.Val600Glu scores {row['score']:.3f}" in text
     assert f"confidence {row['confidence']:.3f}" in text
-    assert "Val to Glu is rare (BLOSUM62 -2)" in text and "Shapley" in text
+    assert "x harmful Across all protein families, Val to Glu is rare (BLOSUM62 -2). [" in text
+    assert "all changes at residues 590 to 610, without Val600" in text
+    assert '"Protein tyrosine kinase" (PF07714)' in text
+    assert "no part of the score" in text and "not used" not in text
+    assert "language Shapley value +" in " ".join(
+        run("explain", "BRAF:V600E", "--with-features").stdout.split()
+    )
 
 
 def test_an_unknown_codon_explains_each_candidate(run):
@@ -83,3 +111,10 @@ def test_plugins_that_act_only_together_share_the_credit(pack):
     scorer = StubScorer(pack, 3, lambda values: values[:, 1] * values[:, 2] / 100)
     shares = contributions(scorer, Substitutions(pack, [0], [5], [0], [19])).plugins
     assert shares["p0"] == 0 < shares["p1"] == pytest.approx(shares["p2"])
+
+
+def test_a_protein_of_one_residue_has_no_region(tmp_path):
+    alone = pack_of(tmp_path, ONE="A", TWO="CCC")
+    scorer = StubScorer(alone, 2, lambda values: values[:, 1])
+    found = levels(scorer, Substitutions(alone, [0], [0], [0], [18]))
+    assert found == (range(1), None, 0.5 * 10 + 1, 0.5 * 18 + 1, 0)

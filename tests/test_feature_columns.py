@@ -43,7 +43,6 @@ def test_substitution_rates(small):
     reader = Reader(small, "substitution", unfitted.plugin.fit(batch, labels, 0))
     assert reader.at("ONE:R3W")["log_ratio"] == pytest.approx(-2, abs=0.01)
     assert reader.at("ONE:A4G")["log_ratio"] == pytest.approx(np.log2(650 / 200), abs=0.01)
-    assert "4.0 times as common among deleterious" in reader.explain("ONE:R3W")
     assert reader.at("ONE:M1K") == unfitted.at("ONE:R3W") == {}
 
 

@@ -161,3 +161,20 @@ def test_real_entries(data, tmp_path):
     assert reader.marked("TP53", "metal") == [176, 179, 238, 242]
     assert reader.at("CFTR:K464A")["np_bind"] == 1
     assert reader.marked("HBB", "metal") == [64, 93]
+
+
+def test_domains_are_named_now_or_later(small):
+    names = "pfam,name,description\nPF1,a,Kinase | like\nPF3,c,Later\nPF4,d,\n"
+    with pytest.raises(DataError, match="no domains to name"):
+        with_file(small, "pfam_names", names)
+    domains = with_file(small, "domains", "gene,pfam,start,end\nTWO,PF1,3,6\nTWO,PF2,6,7\n")
+    assert domains.at("TWO:S3A")["pfam_name"] == "PF1"
+    named = with_file(domains.pack, "pfam_names", names)
+    assert named.along("TWO", "pfam_name")[4:8].tolist() == [
+        *("Kinase like", "Kinase like|PF2", "PF2", "")
+    ]
+    assert named.explain("TWO:S6A").endswith('Pfam domains "Kinase like" (PF1) and PF2.')
+    later = with_file(named.pack, "domains", "gene,pfam,start,end\nTHREE,PF3,1,2\n")
+    assert later.at("THREE:S1A")["pfam_name"] == "Later"
+    with pytest.raises(DataError, match="no names to use"):
+        with_file(later.pack, "pfam_names", "pfam,description\nPF1,\n")

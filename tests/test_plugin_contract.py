@@ -10,6 +10,7 @@ from conftest import ROOT
 import sapannot
 from sapannot import (
     Column,
+    Evidence,
     FeaturePlugin,
     PluginError,
     PredictorPlugin,
@@ -118,6 +119,11 @@ def feature(compute, kind="float", **members):
     return type("Mine", (FeaturePlugin,), {"name": "mine", "columns": columns, **members})()
 
 
+def with_lines(classify, say=lambda case: "Words.", columns=("x",), count=1):
+    lines = [Evidence("line", columns, classify, say)] * count
+    return feature(lambda b: b.position, evidence_lines=lambda _: lines)
+
+
 @pytest.mark.parametrize(
     ("plugin", "breach"),
     [
@@ -132,6 +138,11 @@ def feature(compute, kind="float", **members):
         (feature(lambda b: b.wild, "category"), "no index into its categories"),
         (feature(lambda b: b.wild, explain=lambda *_: "One sentence."), "explain must give"),
         (feature(lambda b: b.wild, explain=lambda _, values, *__: values["y"]), "KeyError"),
+        (with_lines(lambda _, x: x > 5), "classify must give a str"),
+        (with_lines(lambda _, x: np.where(x > x.mean(), "late", "")), "other rows"),
+        (with_lines(lambda _, x: ["any"] * len(x), lambda case: None), "must give a sentence"),
+        (with_lines(len, columns=("y",)), "evidence line: KeyError: 'mine.y'"),
+        (with_lines(len, count=2), "two lines"),
         (feature(lambda b: b.wild, fit=lambda *_: {"a": {1: 2}}), "cannot hold"),
         (
             feature(lambda b: b.wild, fit=lambda *_: {"a": np.random.default_rng().random(2)}),

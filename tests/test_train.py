@@ -14,6 +14,7 @@ from sapannot.learn.train import Recipe, train
 from sapannot.pack.archive import digest
 from sapannot.runners import Workers
 from sapannot.scoring.model import Model
+from sapannot.scoring.weights import Weights
 
 FEW = "conservation.psic,physicochemical.*_change"
 SEARCH = ("--predictor", "tree", "--features", FEW, "--select", "genetic", "--folds", 2)
@@ -45,7 +46,10 @@ def test_a_model_from_a_pipe_with_added_features_scores(run, labels, tmp_path):
     report = run("train", "-", "-o", tmp_path / "m.sap", *options, input=text).stderr
     assert f"standard input: left out, wild_type_mismatch: line {text.count(chr(10))}" in report
     assert "in genes held out" in report
-    stage = Model.load(tmp_path / "m.sap").stages[0]
+    model = Model.load(tmp_path / "m.sap")
+    stage, weights = model.stages[0], Weights.read(model.weights)
+    assert f"training on {weights.variants} variants" in report
+    assert weights.of["structure.exposure", "exposed, predicted"].high < 1
     assert {"conservation.entropy", "conservation.psic", "physicochemical.wild"} < {*stage.columns}
     neutral, deleterious = stage.state["counts"][0]
     assert neutral == deleterious == round(neutral)

@@ -1,14 +1,24 @@
 """How well a site is conserved among homologs, and whether the new residue occurs there."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from sapannot import AMINO_ACIDS, Builder, Column, FeaturePlugin, Option, Substitutions, hookimpl
+from sapannot import (
+    AMINO_ACIDS,
+    Builder,
+    Column,
+    Evidence,
+    FeaturePlugin,
+    Option,
+    Substitutions,
+    hookimpl,
+)
 
 from ..properties import BACKGROUND, BLOSUM62
+from .evidence import LINES
 from .track import CLOSEST, COUNT_OF_CODE, IDENTITIES, LEVELS_OF_BYTE, TRACK, normalised
 
 _STANDARD = len(AMINO_ACIDS)
@@ -191,21 +201,8 @@ class Conservation(FeaturePlugin):
             "orthologs", "int", "Those of them that are closest to this human protein", orthologs
         )
 
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        if not values.get("homologs"):
-            yield "No homolog covers this site, so nothing is known of its conservation."
-            return
-        count, closest = int(values["homologs"]), values["closest_mutant"]
-        homologs = f"{'at least ' * (count > 12)}{count} homolog{'s' * (count > 1)}"
-        yield (
-            f"In the profile of {homologs}, {wild} has a frequency of"
-            f" {values['frequency_wild']:.0%} and {mutant} of {values['frequency_mutant']:.1%}."
-        )
-        if closest == 1:
-            yield f"The stored protein itself has {mutant} here."
-        else:
-            some, identity = ("A", closest) if closest else ("No", IDENTITIES[1])
-            yield f"{some} homolog that is at least {identity:.0%} identical has {mutant} here."
+    def evidence_lines(self) -> Iterable[Evidence]:
+        return LINES
 
 
 @hookimpl

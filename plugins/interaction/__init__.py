@@ -1,14 +1,46 @@
 """Interacting regions and atomic contacts, which Dobson et al. took from BIND and MMDBBIND."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
-from sapannot import Builder, Column, FeaturePlugin, Option, hookimpl
+import numpy as np
 
+from sapannot import Builder, Case, Column, Evidence, FeaturePlugin, Option, Substitutions, hookimpl
+
+from ..classes import flagged
 from ..tags import SEPARATOR, listed, tag_column
 
 REGIONS, CONTACTS = "interactions", "contacts"
 EXON_WIDE = " (exon-wide)"
+
+
+def _partners(text: str, wide: bool) -> str:
+    """Those of the exon-wide regions, or those of the mapped ones."""
+    names = (name for name in text.split(SEPARATOR) if name.endswith(EXON_WIDE) == wide)
+    return SEPARATOR.join(name.removesuffix(EXON_WIDE) for name in names)
+
+
+def _with_partners(
+    wide: bool, kind: str, _: Substitutions, region: np.ndarray, partners: np.ndarray
+) -> list[str]:
+    return [kind if text and _partners(text, wide) else "" for text in partners]
+
+
+def _region_sentence(case: Case) -> str:
+    partners = listed(_partners(case.values["partners"], wide=False))
+    return f"The site is in a region that binds {partners}."
+
+
+def _exon_sentence(case: Case) -> str:
+    partners = listed(_partners(case.values["partners"], wide=True))
+    return (
+        f"Its exon holds part of an interface with {partners}. That region is exon-wide, so this"
+        " residue may lie outside the interface."
+    )
+
+
+def _contact_sentence(case: Case) -> str:
+    return f"In a complex, the residue touches {listed(case.values['contact_partners'])}."
 
 
 class Interaction(FeaturePlugin):
@@ -44,18 +76,15 @@ class Interaction(FeaturePlugin):
         yield tag_column(CONTACTS, "contact", "flag", "An atom touches another chain in a complex")
         yield tag_column(CONTACTS, "contact_partners", "text", "The chains that it touches")
 
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        partners = values.get("partners", "").split(SEPARATOR)
-        if mapped := SEPARATOR.join(name for name in partners if not name.endswith(EXON_WIDE)):
-            yield f"The site is in a region that binds {listed(mapped)}."
-        exons = (name.removesuffix(EXON_WIDE) for name in partners if name.endswith(EXON_WIDE))
-        if wide := SEPARATOR.join(exons):
-            yield (
-                f"Its exon holds part of an interface with {listed(wide)}. That region is"
-                " exon-wide, so this residue may lie outside the interface."
-            )
-        if values.get("contact_partners"):
-            yield f"In a complex, the residue touches {listed(values['contact_partners'])}."
+    def evidence_lines(self) -> Iterator[Evidence]:
+        for name, wide, kind, say in (
+            ("region", False, "in a binding region", _region_sentence),
+            ("exon", True, "in an exon with an interface", _exon_sentence),
+        ):
+            classify = partial(_with_partners, wide, kind)
+            yield Evidence(name, ("region", "partners"), classify, say, notable=not wide)
+        touching = flagged("in contact with another chain")
+        yield Evidence("contact", ("contact",), touching, _contact_sentence, notable=True)
 
 
 @hookimpl

@@ -1,15 +1,16 @@
 """What the ESM-2 protein language model, read together with the homologs, makes of a change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
 from sapannot import (
     AMINO_ACIDS,
     Builder,
+    Case,
     Column,
+    Evidence,
     FeaturePlugin,
     Option,
     Substitutions,
@@ -17,12 +18,14 @@ from sapannot import (
     hookimpl,
 )
 
+from ..classes import binned
 from ..codebook import CENTROIDS
 from .track import LEVELS, REVERSION, SHAPES, TRACK
 
 _STANDARD = len(AMINO_ACIDS)
 _LEVEL_OF_CODE = np.array([0, *LEVELS], np.float32)
 _NEIGHBOURS = (-4, -3, -2, -1, 1, 2, 3, 4)
+_TOLERANCE, _TOLERATED = (-1, 1), ("most changes", "some changes", "few changes")
 
 
 class Language(FeaturePlugin):
@@ -84,14 +87,15 @@ class Language(FeaturePlugin):
             "neighbours", description="That mean over four residues on each side", compute=around
         )
 
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        if "log_odds" in values:
-            site, extra = values["site"], values["log_odds"] - values["site"]
-            kind = "most changes" if site < -1 else "few changes" if site > 1 else "some changes"
-            rank = "milder than" if extra < 0 else "worse than"
-            rank = rank if abs(extra) > 0.5 else "close to"
-            yield f"The language model and the homologs suggest that {kind} are tolerated here."
-            yield f"They rate {mutant} as {rank} the average change here."
+    def evidence_lines(self) -> Iterator[Evidence]:
+        def tolerated(_: Substitutions, site: np.ndarray) -> np.ndarray:
+            return binned(site, _TOLERANCE, [f"{share} tolerated" for share in _TOLERATED])
+
+        def say(case: Case) -> str:
+            share = binned(case.values["site"], _TOLERANCE, _TOLERATED)
+            return f"A model built on ESM-2 predicts that {share} are tolerated here."
+
+        yield Evidence("site", ("site",), tolerated, say)
 
 
 @hookimpl

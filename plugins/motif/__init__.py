@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from sapannot import Builder, Column, FeaturePlugin, Option, State, Substitutions, hookimpl
+from sapannot import (
+    Builder,
+    Column,
+    Evidence,
+    FeaturePlugin,
+    Option,
+    State,
+    Substitutions,
+    hookimpl,
+)
 
 from ..tags import listed, set_numbers
 from .names import COUNTS, REACH, TRACK
@@ -79,11 +88,12 @@ class Motif(FeaturePlugin):
     def columns(self) -> list[Column]:
         return [*self._fitted_columns(), *self._given_columns()]
 
+    def evidence_lines(self) -> Iterator[Evidence]:
+        from .evidence import motif_lines
+
+        return motif_lines(self._consensus)
+
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        for name, motif in self._consensus.items():
-            if values.get(name):
-                kind = name.partition("_")[0]
-                yield f"The motif {motif}, which recurs around {kind} training variants, is nearby."
         if values.get("lost"):
             yield f"The change destroys a match of {listed(values['lost'])}."
         elif values.get("matches"):

@@ -1,17 +1,18 @@
 """UniProt's functional sites and Pfam's domains, from Dobson et al. and from Hu and Yan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sapannot import Builder, Column, FeaturePlugin, Option, Substitutions, hookimpl
+from sapannot import Builder, Column, Evidence, FeaturePlugin, Option, Substitutions, hookimpl
 
-from ..tags import listed, set_numbers, set_values, tag_column
-from .keys import DOMAINS, KEYS, SITES
+from ..tags import SEPARATOR, set_numbers, set_values, tag_column
+from .evidence import LINES
+from .keys import DOMAINS, KEYS, NEAR, SITES, family_names
 
-NEAR, FARTHEST = 4, 20
+FARTHEST = 20
 _OFFSETS = range(1 - FARTHEST, FARTHEST)
 _STEPS = np.abs(_OFFSETS).astype(np.uint8)[:, None]
 
@@ -43,6 +44,15 @@ def _hla(batch: Substitutions) -> np.ndarray:
     return batch.pack.genes[batch.protein].astype("S4") == b"HLA-"
 
 
+def _domain_names(pfam: Column, batch: Substitutions) -> list[str]:
+    names, texts = family_names(batch.pack), pfam.compute(batch).tolist()
+    named = {
+        text: SEPARATOR.join(names.get(family, family) for family in text.split(SEPARATOR))
+        for text in set(texts)
+    }
+    return [named[text] for text in texts]
+
+
 class Sites(FeaturePlugin):
     name = "sites"
     description = "functional sites and domains"
@@ -50,6 +60,7 @@ class Sites(FeaturePlugin):
         Option("uniprot", "UniProt entries as a flat file, or a folder", True, True, "PATH"),
         Option("modified-residues", "a table of protein, pos and modification", True, True),
         Option("domains", "Pfam's proteome file, or a table of ranges with pfam", True, True),
+        Option("pfam-names", "a table of pfam and description, to name the domains", True, True),
     )
 
     def build(self, builder: Builder) -> None:
@@ -58,8 +69,9 @@ class Sites(FeaturePlugin):
         tables, entries = (self.settings.get(name, ()) for name in ("modified-residues", "uniprot"))
         if tables or entries:
             build_sites(builder, tables, entries)
-        if "domains" in self.settings:
-            build_domains(builder, self.settings["domains"])
+        domains, names = (self.settings.get(name, ()) for name in ("domains", "pfam-names"))
+        if domains or names:
+            build_domains(builder, domains, names)
 
     def columns(self) -> Iterator[Column]:
         yield tag_column(SITES, "functional", "flag", "In any of Dobson's eleven kinds of site")
@@ -70,16 +82,15 @@ class Sites(FeaturePlugin):
         yield from _nearness("modified", "mod_res", "modified residue")
         yield Column("hla", "flag", "The protein is of the HLA family", _hla)
         yield tag_column(DOMAINS, "domain", "flag", "In a Pfam domain")
-        yield tag_column(DOMAINS, "pfam", "text", "The Pfam families of the domains there")
+        pfam = tag_column(DOMAINS, "pfam", "text", "The Pfam families of the domains there")
+        yield pfam
+        about = "Their names, in the same order; the accession where the pack has no name"
+        yield Column("pfam_name", "text", about, partial(_domain_names, pfam))
+
+    def evidence_lines(self) -> Iterable[Evidence]:
+        return LINES
 
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        if values.get("annotation"):
-            yield f"UniProt notes for this residue: {listed(values['annotation'])}."
-        for name, kind in (("metal", "metal-binding"), ("modified", "modified")):
-            if 0 < (distance := int(values.get(f"{name}_distance", 0))) <= NEAR:
-                yield f"A {kind} residue is {distance} position{'s' * (distance > 1)} away."
-        if values.get("pfam"):
-            yield f"The site is in the Pfam domain {listed(values['pfam'])}."
         if values.get("hla"):
             yield "HLA proteins vary widely among healthy people."
 

@@ -9,11 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from sapannot import Builder, DataError, Pack, align_residues, encode_residues, open_text
+from sapannot import (
+    Builder,
+    DataError,
+    Pack,
+    align_residues,
+    encode_residues,
+    open_text,
+    read_table,
+)
 
 from ..sources import OTHER_PROTEIN, Placed, Tally, files_in, place_rows, read_ranges
-from ..tags import HIDDEN, Tagger
-from .keys import DOMAINS, FUNCTIONAL, KEYS, SITES
+from ..tags import HIDDEN, SEPARATOR, Tagger
+from .keys import DOMAINS, FUNCTIONAL, KEYS, SITES, family_names
 
 # Marks the residues whose whole feature table was read, and not just their modifications.
 _WHOLE_TABLE = f"{HIDDEN}whole table"
@@ -121,10 +129,28 @@ def _domains(pack: Pack, path: str) -> Iterator[Placed]:
         yield from place_rows(pack, path, rows)
 
 
-def build_domains(builder: Builder, paths: Iterable[str]) -> None:
+def _names(path: str) -> dict[str, str]:
+    tally, names = Tally(path, "names"), {}
+    for _, row in read_table(path, ["pfam", "description"]):
+        if row["pfam"] and (name := " ".join(row["description"].replace(SEPARATOR, " ").split())):
+            names[row["pfam"]] = name
+            tally.used += 1
+        else:
+            tally.left_out["without an accession or a description"] += 1
+    tally.report()
+    return names
+
+
+def build_domains(builder: Builder, paths: Sequence[str], name_tables: Iterable[str]) -> None:
+    """Both add to what the pack has. Unused names are kept too, for domains that come later."""
+    if not paths and DOMAINS not in builder.pack.track_names:
+        raise DataError("the pack has no domains to name; give --domains too")
+    names = dict(family_names(builder.pack))
+    for table in name_tables:
+        names |= _names(table)
     tagger = Tagger(builder, DOMAINS)
     for path in paths:
         for row in _domains(builder.pack, path):
             tagger.cover(builder.pack.span(row.protein))
             tagger.add(row.residues, row.cells["pfam"])
-    tagger.store(lambda tags: {"domain": any(tags)})
+    tagger.store(lambda tags: {"domain": any(tags)}, {"names": dict(sorted(names.items()))})

@@ -1,6 +1,10 @@
 """The keys of UniProt's feature table that have a column, in the vocabulary of Dobson et al."""
 
+from sapannot import Pack
+
 SITES, DOMAINS = "sites", "domains"
+#: A site is near a feature within this many residues.
+NEAR = 4
 FUNCTIONAL = {
     "act_site": "active site",
     "binding": "binding site",
@@ -20,3 +24,8 @@ KEYS = FUNCTIONAL | {
     "mutagen": "tested by mutagenesis",
     "carbohyd": "glycosylation",
 }
+
+
+def family_names(pack: Pack) -> dict[str, str]:
+    """The names of Pfam families by accession, as far as the pack has them."""
+    return pack.track(DOMAINS).meta.get("names", {}) if DOMAINS in pack.track_names else {}

@@ -1,14 +1,23 @@
 """Accessibility and secondary structure, from Dobson et al.: from structures, or else predicted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from sapannot import AMINO_ACIDS, Builder, Column, FeaturePlugin, Option, Substitutions, hookimpl
+from sapannot import (
+    AMINO_ACIDS,
+    Builder,
+    Column,
+    Evidence,
+    FeaturePlugin,
+    Option,
+    Substitutions,
+    hookimpl,
+)
 
 from ..properties import RSA_MEAN, RSA_SPREAD
+from .evidence import LINES
 from .track import DSSP_STATES, FILES, PLDDT_STEPS, PREDICTED, RSA_STEPS, SOURCES
 
 EXPOSURES, _EDGES = ("buried", "intermediate", "exposed"), np.array([0.09, 0.36], np.float32)
@@ -115,23 +124,8 @@ class Structure(FeaturePlugin):
             "predicted_secondary", "category", about, _predicted_secondary, (PREDICTED,), STATES
         )
 
-    def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:
-        if "rsa" not in values:
-            return
-        opening = {
-            "predicted": "The residue is predicted to be",
-            "homolog": f"In a homolog that is {values.get('identity', 0):.0%} identical, it is",
-            "model": "In a computed model, the residue is",
-            "observed": "In an observed structure, the residue is",
-        }[values["source"]]
-        exposure = values["exposure"].replace("intermediate", "partly buried")
-        state = f", in a {values['secondary']}" if "secondary" in values else ""
-        yield f"{opening} {exposure} ({values['rsa']:.0%} accessible){state}."
-        if values["buried_charge"]:
-            yield f"{wild} can carry a charge, and buried charges are rare."
-        if "plddt" in values:
-            doubt = ", so its shape there is doubtful" if values["plddt"] < 70 else ""
-            yield f"A computed model gives it a pLDDT of {values['plddt']:.0f} out of 100{doubt}."
+    def evidence_lines(self) -> Iterable[Evidence]:
+        return LINES
 
 
 @hookimpl

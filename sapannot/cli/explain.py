@@ -1,4 +1,4 @@
-"""Show why a variant scored as it did: each plugin's contribution, and the evidence in words."""
+"""Show why a variant scored as it did: the parts of its score, and the weighed evidence."""
 
 import json
 import textwrap
@@ -25,24 +25,47 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _wrapped(text: str, opening: str) -> str:
     plain = "".join(c if c.isprintable() else " " for c in text)
-    return textwrap.fill(
-        plain, _WIDTH, initial_indent=opening, subsequent_indent=" " * len(opening)
-    )
+    indents: dict[str, Any] = {"initial_indent": opening, "subsequent_indent": " " * len(opening)}
+    return textwrap.fill(plain, _WIDTH, break_on_hyphens=False, **indents)
+
+
+def _part_lines(parts: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"  {'part':<9}{'log-odds':>8}  {'':<{_BAR}}  score  from the mean log-odds of"
+    largest = max(1, *(abs(part["log_odds"]) for part in parts))
+    for part in parts:
+        step = part["log_odds"]
+        bar = ("+" if step > 0 else "-") * round(_BAR * abs(step) / largest)
+        opening = f"  {part['part']:<9}{step:+8.2f}  {bar:<{_BAR}}  {part['score']:.3f}  "
+        yield _wrapped(part["about"], opening)
+
+
+def _evidence_lines(line: dict[str, Any]) -> Iterator[str]:
+    weight = line["weight"]
+    heading = weight["words"] if weight else "not counted"
+    yield _wrapped(line["sentence"], f"  {heading:>13}  ")
+    if weight:
+        yield _wrapped(f"[{weight['basis']}]", " " * 17)
+
+
+def _value_lines(plugin: dict[str, Any]) -> Iterator[str]:
+    share = plugin["contribution"]
+    role = "not used by this model" if share is None else f"Shapley value {share:+.2f}"
+    yield f"  {plugin['plugin']:<18}{role}"
+    for value in plugin["values"]:
+        yield _wrapped(str(value["value"]), f"      {value['name']} = ")
 
 
 def _change_lines(change: dict[str, Any], with_values: bool) -> Iterator[str]:
     yield f"\n{change['hgvsp']} scores {change['score']:.3f}"
-    yield f"  {'baseline':<18}{change['baseline']:+6.2f}  a random substitution"
-    largest = max([1, *(abs(one["contribution"] or 0) for one in change["evidence"])])
-    for one in change["evidence"]:
-        if (share := one["contribution"]) is not None:
-            bar = ("+" if share > 0 else "-") * round(_BAR * abs(share) / largest)
-            yield f"  {one['plugin']:<18}{share:+6.2f}  {bar}".rstrip()
-        elif one["sentences"] or with_values:
-            yield f"  {one['plugin']:<19}not used by this model"
-        yield from (_wrapped(sentence, " " * 6) for sentence in one["sentences"])
-        for value in one["values"] if with_values else ():
-            yield _wrapped(str(value["value"]), f"      {value['name']} = ")
+    yield from _part_lines(change["parts"])
+    if change["lines"]:
+        yield "\nEvidence, weighed apart from the score"
+    for line in change["lines"]:
+        yield from _evidence_lines(line)
+    if with_values:
+        yield "\nFeatures"
+        for plugin in change["evidence"]:
+            yield from _value_lines(plugin)
 
 
 def _lines(found: dict[str, Any], with_values: bool) -> Iterator[str]:
@@ -59,7 +82,8 @@ def _lines(found: dict[str, Any], with_values: bool) -> Iterator[str]:
         yield _wrapped(f"{note}: {words}", f"  {'note':<12}")
     for change in found["changes"]:
         yield from _change_lines(change, with_values)
-    yield "\n" + _wrapped(found["method"] if found["changes"] else "Nothing here has a score.", "")
+    closing = f"{found['method']} {found['weighing']}"
+    yield "\n" + _wrapped(closing if found["changes"] else "Nothing here has a score.", "")
 
 
 def run(options: Namespace) -> None:

@@ -16,6 +16,7 @@ from sapannot.learn.sampling import random_folds
 from sapannot.learn.search import CHECKPOINT_FILES
 from sapannot.learn.selection import SEARCHES
 from sapannot.learn.train import Recipe, train
+from sapannot.learn.weigh import weighed
 from sapannot.runners import open_workers
 from sapannot.scoring.calibration import DELETERIOUS
 from sapannot.scoring.model import Scorer
@@ -72,7 +73,7 @@ def run(options: Namespace) -> None:
         say(f"resuming the searches in {checkpoints}")
     with open_workers(options.jobs, options.scheduler, processes=True) as workers:
         model, fold_models = train(registry, data, recipe, workers, folds, checkpoints)
-    model.save(options.output)
+    weighed(registry, model, data, recipe.seed, say).save(options.output)
     for file in checkpoints.glob(CHECKPOINT_FILES):
         file.unlink()
     with suppress(OSError):

@@ -1,6 +1,6 @@
 """Fits a model, and calibrates it on folds that it has not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -67,16 +67,24 @@ def _tracks(columns: Sequence[Column]) -> list[str]:
     return sorted({track for column in columns for track in column.tracks})
 
 
+def fit_states(
+    registry: Registry, names: Iterable[str], data: Labelled, seed: int
+) -> dict[str, State]:
+    """The states of those of some feature plugins that learn from labels."""
+    fitted: dict[str, State] = {}
+    for plugin in map(Features(registry, data.batch.pack).plugin, names):
+        if type(plugin).fit is not FeaturePlugin.fit:
+            with blaming(plugin.name):
+                fitted[plugin.name] = dict(plugin.fit(data.batch, data.labels, seed))
+    return fitted
+
+
 def fit_features(
     registry: Registry, patterns: Sequence[str], data: Labelled, training: np.ndarray, seed: int
 ) -> tuple[dict[str, State], TrainingSet]:
     """What the feature plugins fit on the `training` rows, and their columns for all rows."""
-    pack, part, fitted = data.batch.pack, data.take(training), dict[str, State]()
     names = dict.fromkeys(pattern.partition(".")[0] for pattern in patterns)
-    for plugin in map(Features(registry, pack).plugin, names):
-        if type(plugin).fit is not FeaturePlugin.fit:
-            with blaming(plugin.name):
-                fitted[plugin.name] = dict(plugin.fit(part.batch, part.labels, seed))
+    pack, fitted = data.batch.pack, fit_states(registry, names, data.take(training), seed)
     columns = Features(registry, pack, fitted).select(patterns)
     groups = np.unique(gene_names(pack), return_inverse=True)[1][data.batch.protein]
     values, weights = feature_matrix(columns, data.batch), np.ones(len(groups))

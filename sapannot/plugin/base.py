@@ -33,6 +33,32 @@ class Column(NamedTuple):
     categories: tuple[str, ...] = ()
 
 
+class Case(NamedTuple):
+    """One substitution: its plugin's known `values` by short name, with categories by name; the
+    two residues in three letters; and a batch of that one row."""
+
+    values: Mapping[str, Any]
+    wild: str
+    mutant: str
+    batch: Substitutions
+
+
+class Evidence(NamedTuple):
+    """A line of an explanation, whose weight the host counts on the training labels.
+
+    `classify(batch, *values)` gets the rows at which all of `columns` are known, and their values,
+    with categories by name. It names the class of each row, or gives "" for nothing to say.
+    `say(case)` is the sentence for a row that has a class. A line whose class is about as common
+    among neutral variants as among harmful ones is left out, unless it is `notable`.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    classify: Callable[..., Any]
+    say: Callable[[Case], str]
+    notable: bool = False
+
+
 class Option(NamedTuple):
     """A command-line option `--name VALUE`, of `sapannot build` or of the commands that score."""
 
@@ -66,8 +92,12 @@ class FeaturePlugin:
     def build(self, builder: "Builder") -> None:
         """Add tracks to a pack. Called when one of the plugin's build options is given."""
 
+    def evidence_lines(self) -> Iterable[Evidence]:
+        """What the plugin can say of a substitution, in classes whose weights can be counted."""
+        return ()
+
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterable[str]:
-        """Plain sentences about one substitution, from the values of its known columns."""
+        """Sentences without a weight about one substitution, from its known columns."""
         return ()
 
 

@@ -1,5 +1,7 @@
 """The evidence behind one variant's score, as plain data for the terminal, pages and JSON."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,18 @@ from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
-from sapannot.plugin.registry import blaming
 from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.scoring.annotate import Annotations
-from sapannot.scoring.calibration import SCALE
-from sapannot.scoring.explain import BACKGROUND_ROWS, contributions
+from sapannot.scoring.calibration import SCALE, logistic, thousandths
+from sapannot.scoring.evidence import Sentence, case_of, sentences
+from sapannot.scoring.explain import BACKGROUND_ROWS, contributions, levels
+from sapannot.scoring.weights import Weight, Weights, weights_for
 
 LONGEST_VARIANT = 2000
 MOST_CHANGES = 12
 METHOD = (
-    "Contributions are Shapley values in log-odds, against a fixed sample of"
-    f" {BACKGROUND_ROWS} random substitutions. With the baseline they add up to the score's"
-    " log-odds. They describe the model and not the mechanism, and plugins that overlap share"
-    " the credit."
+    "The parts add up to the score's log-odds: each is the step from the mean of one set of"
+    " changes to that of a narrower one. They describe the model and not the mechanism."
 )
 
 
@@ -43,35 +44,97 @@ def one_variant(text: str) -> str:
 
 
 def _shown(column: Column, value: Any) -> Any:
-    if column.type == "category":
-        return column.categories[int(value)]
-    if column.type == "text":
+    if column.type in ("category", "text"):
         return str(value)
     return float(f"{value:.5g}") if column.type == "float" else int(value)
 
 
-def _evidence(context: Context, name: str, substitution: Substitutions) -> dict[str, Any]:
-    """What one plugin says, and the values of its known columns."""
-    features = context.every_feature
-    plugin, known, shown = features.plugin(name), {}, []
-    for full_name, column in features.columns(name).items():
-        value = column.compute(substitution).item()
-        if value if column.type == "text" else np.isfinite(value):
-            bare, plain = full_name.partition(".")[2], _shown(column, value)
-            known[bare] = plain if column.type == "category" else value
-            shown.append({"name": bare, "value": plain, "about": column.description})
-    residues = (THREE_LETTERS[codes[0]] for codes in (substitution.wild, substitution.mutant))
-    with blaming(name):
-        sentences = list(map(str, plugin.explain(known, *residues)))
-    return {"plugin": name, "about": plugin.description, "sentences": sentences, "values": shown}
+@lru_cache(8)
+def _weights(context: Context) -> Weights:
+    return weights_for(context.plugins, context.scorer.model)
+
+
+def _weighing(context: Context) -> str:
+    """What the weights mean, and where they were counted."""
+    if not (variants := _weights(context).variants):
+        return "No weights were counted for this model."
+    whose = "this" if context.scorer.model.weights else "a shipped"
+    return (
+        "A weight is how many times as common such a case is among harmful variants as among"
+        f" neutral ones, or the reverse, counted on the {variants:,} training labels of {whose}"
+        " model. Weights are no part of the score. The lines overlap, so do not multiply them."
+    )
+
+
+def _evidence(
+    context: Context, name: str, substitution: Substitutions
+) -> tuple[list[Sentence], dict[str, Any]]:
+    """What one plugin says; and that as plain data, with the values of its known columns."""
+    plugin, columns = context.every_feature.plugin(name), context.every_feature.columns(name)
+    case, values = case_of(columns, substitution), []
+    for bare, value in case.values.items():
+        column = columns[f"{name}.{bare}"]
+        values.append({"name": bare, "value": _shown(column, value), "about": column.description})
+    said = sentences(plugin, columns, case)
+    texts = [sentence.text for sentence in said]
+    return said, {"plugin": name, "about": plugin.description, "sentences": texts, "values": values}
+
+
+def _percent(part: int, whole: int) -> str:
+    return np.format_float_positional(100 * part / whole, 2, fractional=False, trim="-") + "%"
+
+
+def _counted(kind: str, weight: Weight) -> dict[str, Any]:
+    side, times = ("harmful", weight.ratio) if weight.ratio > 1 else ("neutral", 1 / weight.ratio)
+    basis = (
+        f"{kind}: {_percent(weight.harmful, weight.of_harmful)} of harmful,"
+        f" {_percent(weight.neutral, weight.of_neutral)} of neutral"
+    )
+    words = f"{times:.1f}x {side}" if weight.telling else "inconclusive"
+    shown = {"telling": weight.telling, "words": words, "basis": basis}
+    return {"class": kind, **weight._asdict(), **shown}
+
+
+def _lines(said: dict[str, list[Sentence]], weights: Weights) -> list[dict[str, Any]]:
+    """The sentences that tell something: from the most harmful weight to the most neutral, and then
+    those without one."""
+    lines: list[dict[str, Any]] = []
+    for plugin, own in said.items():
+        for text, line, kind, notable in own:
+            weight = weights.of.get((line, kind))
+            if not weight or weight.telling or notable:
+                counted = weight and _counted(kind, weight)
+                lines.append({"plugin": plugin, "sentence": text, "weight": counted})
+    return sorted(lines, key=lambda one: -one["weight"]["ratio"] if one["weight"] else math.inf)
+
+
+def _parts(context: Context, substitution: Substitutions, baseline: float) -> list[dict[str, Any]]:
+    """What each part adds to the log-odds, and the score that is reached with it."""
+    span, region, site, residue, higher = levels(context.scorer, substitution)
+    wild, mutant = (THREE_LETTERS[codes[0]] for codes in (substitution.wild, substitution.mutant))
+    name = f"{wild}{substitution.position[0] + 1}"
+    around = f"all changes at residues {span[0] + 1} to {span[-1] + 1}, without {name}"
+    rank = f"{higher or 'none'} of the other 18 score{'s' * (higher < 2)} higher"
+    steps = [
+        ("baseline", baseline, f"{BACKGROUND_ROWS} random changes in any protein"),
+        *([] if region is None else [("region", region, around)]),
+        ("site", site, f"all 19 changes of {name}"),
+        ("residue", residue, f"{mutant} itself; {rank}"),
+    ]
+    parts, before = [], 0.0
+    for part, level, about in steps:
+        score = int(thousandths(logistic(np.array(level)))) / SCALE
+        parts.append({"part": part, "log_odds": level - before, "score": score, "about": about})
+        before = level
+    return parts
 
 
 def _change(context: Context, substitution: Substitutions) -> dict[str, Any]:
     baseline, shares = contributions(context.scorer, substitution)
-    evidence = [
-        {**_evidence(context, name, substitution), "contribution": shares.get(name)}
-        for name in context.plugins.features
-    ]
+    said, evidence = {}, []
+    for name in context.plugins.features:
+        said[name], plain = _evidence(context, name, substitution)
+        evidence.append({**plain, "contribution": shares.get(name)})
     evidence.sort(key=lambda e: (e["contribution"] is None, -abs(e["contribution"] or 0)))
     wild, mutant, position = substitution.wild[0], substitution.mutant[0], substitution.position[0]
     return {
@@ -81,6 +144,8 @@ def _change(context: Context, substitution: Substitutions) -> dict[str, Any]:
         "mutant": LETTERS[mutant],
         "score": int(context.scorer(substitution).score[0]) / SCALE,
         "baseline": baseline,
+        "parts": _parts(context, substitution, baseline),
+        "lines": _lines(said, _weights(context)),
         "evidence": [e for e in evidence if e["sentences"] or e["values"] or e["contribution"]],
     }
 
@@ -103,4 +168,5 @@ def explanation(
         "notes": {name: NOTES[name] for name in note_names(int(found.hits.notes[hit]))},
         "changes": [_change(context, found.substitutions[[row]]) for row in rows],
         "method": METHOD,
+        "weighing": _weighing(context),
     }

@@ -1,6 +1,7 @@
 """A trained model as data, and the scorer that runs it on a pack."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,8 @@ class Stage(NamedTuple):
 
 class Model(NamedTuple):
     """A residue is scored by the first stage whose tracks it has. `fitted` holds the states of
-    feature plugins, `genes` those trained on, and `recipe` the training options."""
+    feature plugins, `genes` those trained on, `recipe` the training options, and `weights` those
+    of the lines of evidence. No score depends on them, so they are no part of the digest."""
 
     predictor: str
     stages: list[Stage]
@@ -40,6 +42,7 @@ class Model(NamedTuple):
     genes: np.ndarray
     recipe: dict[str, Any]
     digest: str = ""
+    weights: State = MappingProxyType({})
 
     def save(self, path: StrPath) -> None:
         groups: dict[str, Mapping[str, Any]] = {f"fitted.{k}": v for k, v in self.fitted.items()}
@@ -54,7 +57,8 @@ class Model(NamedTuple):
             "recipe": self.recipe,
             "digest": digest(arrays),
         }
-        write_archive(path, "model", meta, {**arrays, "genes": self.genes})
+        weights = {f"weights/{name}": array for name, array in self.weights.items()}
+        write_archive(path, "model", meta, {**arrays, **weights, "genes": self.genes})
 
     @classmethod
     def load(cls, path: StrPath) -> "Model":
@@ -73,8 +77,8 @@ class Model(NamedTuple):
             for n, stage in enumerate(meta["stages"])
         ]
         fitted: dict[str, State] = {name: group(f"fitted.{name}") for name in meta["fitted"]}
-        recipe = meta["recipe"]
-        return cls(meta["predictor"], stages, fitted, arrays["genes"], recipe, meta["digest"])
+        rest = arrays["genes"], meta["recipe"], meta["digest"], group("weights")
+        return cls(meta["predictor"], stages, fitted, *rest)
 
 
 def choose_model(registry: Registry, predictor: str | None, file: StrPath | None) -> Model:
@@ -87,15 +91,15 @@ def choose_model(registry: Registry, predictor: str | None, file: StrPath | None
     return Model.load(file)
 
 
+def shipped_models(registry: Registry) -> Iterator[Model]:
+    files = (predictor.model for predictor in registry.predictors.values())
+    return (Model.load(file) for file in files if file and file.exists())
+
+
 def shipped_states(registry: Registry) -> dict[str, State]:
     """What feature plugins fitted for the shipped models, for runs whose model did not fit them."""
-    files = (predictor.model for predictor in reversed(registry.predictors.values()))
-    return {
-        name: state
-        for f in files
-        if f and f.exists()
-        for name, state in Model.load(f).fitted.items()
-    }
+    models = reversed(list(shipped_models(registry)))
+    return {name: state for model in models for name, state in model.fitted.items()}
 
 
 def predict(predictor: PredictorPlugin, state: State, values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,76 @@
+"""What a feature plugin says of substitutions: classes to count, and sentences."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sapannot.plugin.base import Case, Column, Evidence, FeaturePlugin
+from sapannot.plugin.batch import Substitutions
+from sapannot.plugin.registry import blaming
+from sapannot.residues import THREE_LETTERS
+
+
+class Sentence(NamedTuple):
+    """`line` and `kind`, its class, are empty for a sentence that has no weight to look up."""
+
+    text: str
+    line: str = ""
+    kind: str = ""
+    notable: bool = True
+
+
+def evidence_lines(plugin: FeaturePlugin) -> dict[str, Evidence]:
+    """A bound plugin's lines, as `plugin.line`."""
+    lines = {}
+    with blaming(plugin.name):
+        for line in plugin.evidence_lines():
+            if (name := f"{plugin.name}.{line.name}") in lines:
+                raise ValueError(f"two lines of evidence are named {line.name!r}")
+            lines[name] = line
+    return lines
+
+
+def _named(column: Column, values: np.ndarray) -> np.ndarray:
+    return np.array(column.categories)[values.astype(int)] if column.categories else values
+
+
+def classes(
+    plugin: str, columns: Mapping[str, Column], line: Evidence, batch: Substitutions
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows at which a line's numeric columns are known, and the class of each of those."""
+    with blaming(f"{plugin}, evidence {line.name}"):
+        used = [columns[f"{plugin}.{name}"] for name in line.columns]
+        values, known = [column.compute(batch) for column in used], np.ones(len(batch), bool)
+        for one in values:
+            known &= one.dtype == object or np.isfinite(one)
+        if not len(rows := np.flatnonzero(known)):
+            return rows, np.array([], str)
+        inputs = (_named(column, one[rows]) for column, one in zip(used, values, strict=True))
+        kinds = np.asarray(line.classify(batch[rows], *inputs))
+        if kinds.shape != rows.shape or kinds.dtype.kind not in "UO":
+            raise ValueError(f"classify must give a str for each of {len(rows)} rows")
+    return rows, kinds.astype(str)
+
+
+def case_of(columns: Mapping[str, Column], substitution: Substitutions) -> Case:
+    """For a batch of one row."""
+    known: dict[str, Any] = {}
+    for name, column in columns.items():
+        value = column.compute(substitution)
+        if value[0] if column.type == "text" else np.isfinite(value[0]):
+            known[name.partition(".")[2]] = _named(column, value).item()
+    wild, mutant = THREE_LETTERS[substitution.wild[0]], THREE_LETTERS[substitution.mutant[0]]
+    return Case(known, wild, mutant, substitution)
+
+
+def sentences(plugin: FeaturePlugin, columns: Mapping[str, Column], case: Case) -> list[Sentence]:
+    """Those of the plugin's lines of evidence that apply, and then those of its `explain`."""
+    found = []
+    for name, line in evidence_lines(plugin).items():
+        if kind := "".join(classes(plugin.name, columns, line, case.batch)[1]):
+            with blaming(f"{plugin.name}, evidence {line.name}"):
+                found.append(Sentence(str(line.say(case)), name, kind, line.notable))
+    with blaming(plugin.name):
+        plain = plugin.explain(case.values, case.wild, case.mutant)
+        return [*found, *(Sentence(str(text)) for text in plain)]
