@@ -18,7 +18,6 @@ from sapannot import (
 )
 
 from ..properties import BACKGROUND, BLOSUM62
-from .evidence import LINES
 from .track import CLOSEST, COUNT_OF_CODE, IDENTITIES, LEVELS_OF_BYTE, TRACK, normalised
 
 _STANDARD = len(AMINO_ACIDS)
@@ -202,6 +201,8 @@ class Conservation(FeaturePlugin):
         )
 
     def evidence_lines(self) -> Iterable[Evidence]:
+        from .evidence import LINES
+
         return LINES
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from sapannot import Builder, Column, Evidence, FeaturePlugin, Option, Substitutions, hookimpl
 
 from ..tags import SEPARATOR, set_numbers, set_values, tag_column
-from .evidence import LINES
 from .keys import DOMAINS, KEYS, NEAR, SITES, family_names
 
 FARTHEST = 20
@@ -88,6 +87,8 @@ class Sites(FeaturePlugin):
         yield Column("pfam_name", "text", about, partial(_domain_names, pfam))
 
     def evidence_lines(self) -> Iterable[Evidence]:
+        from .evidence import LINES
+
         return LINES
 
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterator[str]:

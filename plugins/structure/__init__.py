@@ -17,7 +17,6 @@ from sapannot import (
 )
 
 from ..properties import RSA_MEAN, RSA_SPREAD
-from .evidence import LINES
 from .track import DSSP_STATES, FILES, PLDDT_STEPS, PREDICTED, RSA_STEPS, SOURCES
 
 EXPOSURES, _EDGES = ("buried", "intermediate", "exposed"), np.array([0.09, 0.36], np.float32)
@@ -125,6 +124,8 @@ class Structure(FeaturePlugin):
         )
 
     def evidence_lines(self) -> Iterable[Evidence]:
+        from .evidence import LINES
+
         return LINES
 
 
