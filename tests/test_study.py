@@ -1,5 +1,6 @@
 import json
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,8 +14,16 @@ from sapannot.study.ranks import cuts, information_gain
 def study(run, folder, *arguments):
     run("study", *arguments, "--quick", "-o", folder / "report.html")
     page = (folder / "report.html").read_text()
-    assert page.count("<svg") >= 4
-    assert not re.search(r"<script|<link|src=|href=|\bnan\b|\bNone\b|\binf\b", page)
+    assert not re.search(r'<script|<link|src=|href="[^#]|\bnan\b|\bNone\b|\binf\b', page)
+    plots = [ElementTree.fromstring(svg) for svg in re.findall("<svg.*?</svg>", page, re.S)]
+    assert len(plots) >= 4
+    for plot in plots:
+        # Of an axis's own groups, the ticks come first and the title last.
+        titles = [plot.find(f".//*[@id='matplotlib.axis_{n}']")[-1] for n in (1, 2)]
+        assert all(t.get("id").startswith("text") and t.findtext("{*}text") for t in titles)
+    explained = re.search('<dl id="terms">.*?</dl>', page, re.S)[0]
+    for term in ("MCC", "PSIC", "1R", "UMDA"):
+        assert (f"<dt>{term}<" in explained) == bool(re.search(rf"\b{term}\b", page))
     return page, json.loads((folder / "report.json").read_text(), parse_constant=pytest.fail)
 
 
@@ -26,6 +35,12 @@ def test_dobson(run, pack, tmp_path):
     deleterious, neutral, *structured = (row["variants"] for row in tables["samples"])
     assert deleterious / neutral == pytest.approx(10419 / 4217, 0.01)
     assert structured[0] / structured[1] == pytest.approx(3212 / 609, 0.02)
+    counts = re.search(r"all (\S+) variants.*? at (\S+) of.*? at (\S+), .*? at (\S+)\.", page)
+    whole, from_files, predicted, unknown = (int(n.replace(",", "")) for n in counts.groups())
+    assert whole == from_files + predicted + unknown == deleterious + neutral
+    burial = (row["deleterious"] + row["neutral"] for row in tables["trends"][:3])
+    assert sum(burial) == from_files + predicted
+    assert f"structure subsample&#39;s {sum(structured)} variants" in page
     (row,) = tables["gene_sets sets.gmt"]
     assert "&lt;script&gt;x" in page
     ratio = row["deleterious"] / deleterious / (row["neutral"] / neutral)
@@ -42,8 +57,9 @@ def test_dobson(run, pack, tmp_path):
 
 
 def test_chen(run, tmp_path):
-    _, report = study(run, tmp_path, "chen")
+    page, report = study(run, tmp_path, "chen")
     rows = report["tables"]["methods"]
+    assert "univariate marginal distribution algorithm" in page
     assert len(rows) == 12 and len(report["findings"]) == 3
     for row in rows:
         tp, fn, fp, tn = (row[count] for count in ("TP", "FN", "FP", "TN"))

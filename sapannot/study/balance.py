@@ -11,7 +11,16 @@ from sapannot.learn.metrics import mcc
 from sapannot.learn.sampling import random_folds
 from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
 from sapannot.plugin.base import TrainingSet
-from sapannot.study.report import THEIR_WAY, UNSEEN, Finding, Plot, Section, Table, Verdict
+from sapannot.study.report import (
+    MCC_AXIS,
+    THEIR_WAY,
+    UNSEEN,
+    Finding,
+    Plot,
+    Section,
+    Table,
+    Verdict,
+)
 from sapannot.study.sampling import Setup
 
 SETS = ("1 all", "2 structure", "3 sequence", "4 sequence, no PSIC", "5 PSIC alone")
@@ -28,6 +37,7 @@ _PAPER = (
     (0.21, None, None, None, 0.28, None),
     (0.28, None, None, None, 0.43, None),
 )
+_TESTS = ("equally undersampled", "imbalanced")
 _SEARCH_ROWS = 1500
 # A smaller difference of MCC is taken for chance.
 _MARGIN = 0.02
@@ -137,9 +147,11 @@ def study_balance(setup: Setup, sets: Sequence[Attributes]) -> tuple[list[Findin
     cells = list(setup.workers.map(measure, list(product(sets, _LEVELS)), "attribute sets"))
     figures = np.array([cell[:-1] for cell in cells]).T.reshape(-1, len(SETS), len(_LEVELS))
     values, span = figures.tolist(), [figures.min().item(), figures.max().item(), 0.21]
+    axes, apart = ("undersampling of the larger class", MCC_AXIS), [_LEVEL_NAMES[_WEIGHTED]]
+    titles = (f"MCC on {t} tests, {way}" for t in _TESTS for way in (THEIR_WAY, UNSEEN))
     plots = [
-        Plot("lines", f"MCC by undersampling, {way}", _LEVEL_NAMES, _by_set(one), span=span)
-        for way, one in zip((THEIR_WAY, UNSEEN) * 2, values, strict=True)
+        Plot("lines", title, *axes, _LEVEL_NAMES, _by_set(one), span=span, apart=apart)
+        for title, one in zip(titles, values, strict=True)
     ]
     plots[0].marks = _by_set(_PAPER)
     selected = [

@@ -13,7 +13,17 @@ from sapannot.learn.sampling import gene_draws, search_sample
 from sapannot.learn.selection import Learner, columns_of, rows_of
 from sapannot.learn.train import fit_features
 from sapannot.plugin.base import TrainingSet
-from sapannot.study.report import THEIR_WAY, UNSEEN, Finding, Plot, Report, Section, Table, Verdict
+from sapannot.study.report import (
+    MCC_AXIS,
+    THEIR_WAY,
+    UNSEEN,
+    Finding,
+    Plot,
+    Report,
+    Section,
+    Table,
+    Verdict,
+)
 from sapannot.study.sampling import Setup, check_folds, draw
 
 SEARCH = {"population": tuning.POPULATION, "generations": tuning.GENERATIONS}
@@ -124,10 +134,13 @@ def _performance(outcomes: dict[str, _Outcome]) -> Section:
         for way, values in figures.items()
     ]
     plots = []
-    for title, at, base in (("MCC", -1, 0), ("Accuracy", -2, 0.5)):
+    for title, axis, at, base in (
+        ("MCC", MCC_AXIS, -1, 0),
+        ("Accuracy", "share of calls that are right", -2, 0.5),
+    ):
         series = {way: [one[at] for one in values] for way, values in figures.items()}
         paper = {"paper": series.pop("paper")}
-        plots.append(Plot("bars", title, list(_PAPER), series, paper, [base]))
+        plots.append(Plot("bars", title, "method", axis, list(_PAPER), series, paper, [base]))
     data = outcomes[THEIR_WAY].data
     empty = [c.name for c, v in zip(data.columns, data.values.T, strict=True) if np.isnan(v).all()]
     text = (
@@ -167,11 +180,12 @@ def _searches(outcomes: dict[str, _Outcome]) -> Section:
         f"the result in {UNSEEN}": [None] * (len(history) - 1) + [float(unseen.mean())],
     }
     title, labels = "UMDA's best accuracy in each generation", list(map(str, range(len(history))))
-    plots = [Plot("lines", title, labels, series, span=history[:1])]
+    plots = [Plot("lines", title, "generation", "accuracy", labels, series, span=history[:1])]
     kept = np.sum([one.mask for one in nested], axis=0)
     counts = np.bincount(kept, minlength=len(nested) + 1).tolist()
-    labels = [f"in {number} of {len(nested)} folds" for number in range(len(counts))]
-    plots.append(Plot("bars", "Columns that UMDA kept", labels, {"columns": counts}))
+    labels = [f"{number} of {len(nested)}" for number in range(len(counts))]
+    axes = "folds that kept it", "number of columns"
+    plots.append(Plot("bars", "Columns that UMDA kept", *axes, labels, {"columns": counts}))
     names = np.array([column.name for column in outcomes[UNSEEN].data.columns])
     text = (
         "The paper gives neither the parameters nor the columns that it found. Kept in every fold"

@@ -41,13 +41,15 @@ def _samples(samples: Sequence[Labelled], empty: Sequence[str]) -> Section:
             "paper's proteins": proteins[label],
         }
         for title, data, counts, proteins in zip(
-            ("all", "with a structure"), samples, (_ALL, _WITH_STRUCTURE), _PROTEINS, strict=True
+            ("all", "structure subsample"), samples, (_ALL, _WITH_STRUCTURE), _PROTEINS, strict=True
         )
         for label, name in ((1, "deleterious"), (0, "neutral"))
     ]
     text = (
-        "The labels are subsampled at random to the paper's proportions. Attribute sets 1 and 2 and"
-        " the single attributes use the variants with a structure."
+        "The labels are subsampled at random to the paper's proportions. Few of the paper's"
+        " variants had a structure, so no more than that are drawn from those whose structure is"
+        " known or predicted here. Attribute sets 1 and 2 and the single attributes use this"
+        " structure subsample."
         + f" This pack knows nothing of {', '.join(empty)}, which is left out."
         * bool(empty)
     )

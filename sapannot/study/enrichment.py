@@ -87,7 +87,10 @@ def _plot(title: str, name: str, rows: Sequence[Row]) -> Plot:
     series = {"odds ratio": [row["odds ratio"] for row in rows]}
     marks = [row.get("paper's ratio") for row in rows]
     labels = [row[name] for row in rows]
-    return Plot("bars", title, labels, series, {"paper": marks} if any(marks) else {}, [1])
+    axis = "odds ratio; above 1 is more often deleterious"
+    return Plot(
+        "bars", title, name, axis, labels, series, {"paper": marks} if any(marks) else {}, [1]
+    )
 
 
 class Survey:
@@ -183,8 +186,10 @@ class Survey:
         ]
         predicted = self._inside("structure.source", "predicted")
         text = (
-            f"The structure is known at {np.mean(~np.isnan(predicted)):.0%} of the variants, and"
-            f" comes from a structure file at {np.mean(predicted == 0):.0%}; the rest is predicted."
+            f"These counts are of all {len(predicted):,} variants, not of the structure subsample."
+            f" Burial and secondary structure come from a structure file at"
+            f" {np.sum(predicted == 0):,} of them, are predicted from sequence at"
+            f" {np.sum(predicted == 1):,}, and are unknown at {np.isnan(predicted).sum():,}."
         )
         tables = [Table("trends", "By kind", rows)]
         plots = [_plot("Odds ratio by kind", "variants", rows)]

@@ -98,12 +98,22 @@ def _ranking(
         verdicts.append(
             Verdict.of(psic - of[other], _MARGIN, f"{psic:.3f}; {other} {of[other]:.3f}")
         )
+    axis = title.removeprefix("the ")
     series = {way: [of[column] for column in shown] for way, of in figures.items()}
     labels, marks = [column.partition(".")[2] for column in shown], [paper[c] for c in shown]
     return (
         Finding(f"PSIC is the best attribute by {title}.", f"{_PAPER[_PSIC][at]:.2f}", *verdicts),
         Table(name, f"Attributes by {title}", rows),
-        Plot("bars", f"The best by {title}", labels, series, {"paper": marks}, [base]),
+        Plot(
+            "bars",
+            f"The best by {title}",
+            "attribute",
+            axis,
+            labels,
+            series,
+            {"paper": marks},
+            [base],
+        ),
     )
 
 
@@ -129,8 +139,9 @@ def study_ranks(setup: Setup, everything: Attributes) -> tuple[list[Finding], li
     findings, tables, plots = zip(*rankings, strict=True)
     words = setup.registry.predictor("oner").describe(rule.fit(data), data.columns)
     text = (
-        f"On {len(genes):,} variants with a structure, half of them deleterious. The paper lists"
-        f" its best ten. The rule on all of them is: {'; '.join(words.splitlines())}. The paper's"
+        f"On {len(genes):,} of the structure subsample's {len(everything.folds):,} variants, so"
+        " that half are deleterious. The paper lists its best ten attributes."
+        f" The rule on all of these variants is: {'; '.join(words.splitlines())}. The paper's"
         " cut was a PSIC of 0.89, on another scale. In unseen genes, the gain is the number of bits"
         " that the intervals of the other folds save on a label."
     )

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -11,7 +12,23 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sapannot import __version__
 
 THEIR_WAY, UNSEEN = "their way", "unseen genes"
+MCC_AXIS = "Matthews correlation coefficient"
 Row = Mapping[str, Any]
+# A page explains those of these that it uses.
+_TERMS = {
+    "MCC": "Matthews correlation coefficient: 1 if every call is right, and 0 for guessing",
+    "PSIC": "position-specific independent counts: how much better the wild residue fits the"
+    " homologs than the new one",
+    "1R": "one rule: a classifier that uses a single attribute",
+    "SVM": "support vector machine",
+    "UMDA": "univariate marginal distribution algorithm: an evolutionary search for the SVM's"
+    " columns and parameters",
+    "TP": "true positives: deleterious variants that are called deleterious",
+    "FN": "false negatives: deleterious variants that are called neutral",
+    "FP": "false positives: neutral variants that are called deleterious",
+    "TN": "true negatives: neutral variants that are called neutral",
+    "GO": "Gene Ontology",
+}
 
 
 @dataclass
@@ -29,11 +46,15 @@ class Plot:
 
     kind: str
     title: str
+    label_axis: str
+    value_axis: str
     labels: Sequence[str]
     series: Mapping[str, Sequence[float | None]]
     marks: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
-    #: Values that the axis must span, so that several plots can share one.
+    #: Values that the axis must span, so that several plots can share one. Bars start at the first.
     span: Sequence[float] = (0,)
+    #: Labels that continue no series, so that no line leads to them.
+    apart: Sequence[str] = ()
 
 
 @dataclass
@@ -97,7 +118,7 @@ def as_json(report: Report, settings: Row) -> str:
 
 def _cell(value: Any, digits: int = 3) -> str:
     if isinstance(value, float):
-        return f"{value:.1e}" if 0 < value < 1e-4 else f"{value:.{digits}f}"
+        return f"{value:.1e}" if 0 < value < 1e-4 else f"{value:z.{digits}f}"
     return "\N{EN DASH}" if value is None else f"{value:,}" if isinstance(value, int) else value
 
 
@@ -109,18 +130,10 @@ def _style(rows: Sequence[Row], name: str) -> dict[str, Any]:
     return {"kind": "text" if text else "number", "digits": 2 if large else 3}
 
 
-def _ticks(plot: Row) -> list[float]:
-    """Round numbers that span the values of a plot."""
-    lists = (plot["span"], *plot["series"].values(), *plot["marks"].values())
-    values = [value for values in lists for value in values if value is not None]
-    least = (max(values) - min(values) or 1) / 6
-    unit = 10 ** math.floor(math.log10(least))
-    step = next(size * unit for size in (1, 2, 5, 10) if size * unit >= least)
-    first = math.floor(min(values) / step)
-    return [n * step for n in range(first, max(math.ceil(max(values) / step), first + 1) + 1)]
-
-
 def as_html(report: Report, settings: Row) -> str:
+    # Matplotlib is slow to import, and `study --help` has no use for it.
+    from sapannot.study.plots import as_svg
+
     pages = Environment(
         loader=PackageLoader("sapannot.study"),
         autoescape=True,
@@ -128,5 +141,8 @@ def as_html(report: Report, settings: Row) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(cell=_cell, style=_style, ticks=_ticks)
-    return pages.get_template("report.html").render(_content(report, settings))
+    pages.filters.update(cell=_cell, style=_style, svg=lambda plot: as_svg(Plot(**plot)))
+    content = _content(report, settings)
+    words = set(re.findall(r"\w+", json.dumps(content)))
+    terms = {term: meaning for term, meaning in _TERMS.items() if term in words}
+    return pages.get_template("report.html").render(content, terms=terms)
