@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from pathlib import Path
 
@@ -93,6 +94,40 @@ def load(process, port, paths, clients, seconds):
     )
 
 
+def time_light(connection, title, busy):
+    """A variant's page data, asked for again and again for as long as `busy` says."""
+    times = []
+    while not times or busy():
+        times.append(timed(connection, "/api/variant/BRAF:V600E")[0])
+    print(
+        f"a variant {title}: median {1000 * np.median(times):.0f} ms, slowest"
+        f" {1000 * max(times):.0f} ms, of {len(times)}"
+    )
+
+
+def time_beside_others(connection, port):
+    def for_seconds(seconds):
+        deadline = time.monotonic() + seconds
+        return lambda: time.monotonic() < deadline
+
+    def heavy(path):
+        return timed(HTTPConnection("127.0.0.1", port), path)[0]
+
+    time_light(connection, "alone", for_seconds(2))
+    with ExitStack() as stack:
+        for _ in range(8):
+            stalled = stack.enter_context(closing(HTTPConnection("127.0.0.1", port)))
+            stalled.request("GET", "/tracks/sapannot_GRCh38.vcf.gz")
+        time_light(connection, "beside 8 downloads that stall", for_seconds(5))
+    repeated = FEATURES + ";segment=".join(["7:140734597,140924703"] * 100)
+    print(f"BRAF's segment 100 times: {heavy(repeated):.2f} s")
+    shifted = FEATURES + ";segment=".join(f"7:{140734597 - n},140924703" for n in range(100))
+    print(f"100 segments that each hold BRAF: {heavy(shifted):.2f} s")
+    with ThreadPoolExecutor(8) as pool:
+        asked = [pool.submit(heavy, shifted) for _ in range(8)]
+        time_light(connection, "beside 8 of those", lambda: not all(one.done() for one in asked))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=30)
@@ -119,6 +154,7 @@ def main():
             paths += [f"{FEATURES}{contig};maxbins=1000" for contig in range(1, 23)]
             paths += ["/das/sources", "/variant/BRAF:V600E", "/api/protein/TP53"] * 10
             load(process, port, paths, options.clients, options.seconds)
+            time_beside_others(connection, port)
         finally:
             process.terminate()
 

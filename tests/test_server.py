@@ -2,8 +2,12 @@
 
 import gzip
 import random
+import re
 import shutil
+import socket
 import subprocess
+from contextlib import ExitStack
+from http.client import HTTPResponse
 
 import pysam
 import pytest
@@ -12,9 +16,14 @@ from helpers import body, infos, vcf, without_keys
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sapannot import Substitutions
 from sapannot.files import BGZF_END
+from sapannot.server.igv_features import igv_variant
 from sapannot.server.live_vcf import LiveVcf, _bgzf
+from sapannot.server.load import MOST_DOWNLOADS
+from sapannot.tracks import colours
 from sapannot.tracks.browsers import contig_names
+from sapannot.vcf.region import Region
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +139,63 @@ def test_pages_say_what_is_wrong_or_open(server):
     assert "not_coding" in server.get("/variant/7-140753336-A-T?assembly=hg19").text
 
 
+def test_conservation_is_blank_where_no_homolog_is_known(server, annotator, pack):
+    batch = Substitutions.saturating(pack, range(0, len(pack), 100))[::19]
+    none = (
+        annotator.every_feature.columns("conservation")["conservation.homologs"].compute(batch) == 0
+    )
+    protein = batch.protein[1:][(none[1:] != none[:-1]) & (batch.position[1:] > 0)][0]
+    (lane, *_) = server.json(f"/api/protein/{pack.accession(protein)}")["lanes"]
+    blank = [position for position, value in enumerate(lane["values"]) if value is None]
+    assert blank == batch.position[none & (batch.protein == protein)].tolist()
+
+
+def opened_locus(server, query):
+    text = re.search('data-locus="(.*?)"', server.get(f"/genome?{query}").text)[1]
+    return Region.parse(text)
+
+
+def test_the_genome_view_opens_on_a_gene_or_on_the_worst_variant(server):
+    whole = Region.parse(server.json("/api/protein/SOD1")["loci"]["GRCh38"])
+    assert opened_locus(server, "locus=sod1") == whole
+    assert "neither one gene nor a region" in server.get("/genome?locus=NOGENE", 404).text
+    for query, track in (("", "patient"), ("assembly=GRCh37", "sapannot_GRCh37")):
+        contig, start, end = opened_locus(server, query)
+        assert server.json(f"/api/region/{track}/{contig}:{start + 1}-{end}")["features"]
+    assert "is on GRCh38, so it is not shown" in server.get("/genome?assembly=GRCh37").text
+
+
+@pytest.mark.parametrize(
+    ("page", "moved"),
+    [
+        ("/variant/7-140753336-A-T?", "/variant/7-140453136-A-T?assembly=GRCh37"),
+        ("/variant/chr7:140753336%20A>T?", "/variant/7-140453136-A-T?assembly=GRCh37"),
+        ("/variant/7-140753336-A-AC?", "/variant/7-140453136-A-AC?assembly=GRCh37"),
+        ("/variant/BRAF:V600E?", "/variant/BRAF:V600E?assembly=GRCh37"),
+        ("/variant/7-1000-A-T?", "/variant/7-1000-A-T?assembly=GRCh37"),
+        ("/genome?locus=SOD1&", "/genome?assembly=GRCh37&locus=SOD1"),
+        ("/genome?locus=chr7&", "/genome?assembly=GRCh37&locus=7"),
+        (
+            "/genome?locus=7:140753500-140753600&",
+            "/genome?assembly=GRCh37&locus=7:140453300-140453400",
+        ),
+        ("/search?q=brca&", "/search?assembly=GRCh37&q=brca"),
+    ],
+)
+def test_another_assembly_shows_the_same_thing(server, page, moved):
+    assert server.get(f"{page}assembly=GRCh37&from=GRCh38", 302).headers["Location"] == moved
+
+
+def test_every_mark_stands_out_from_white_and_a_frameshift_from_an_intron():
+    marks = [{"effect": "missense_variant", "score": n / 100} for n in range(101)]
+    marks += [{}, {"effect": "inframe_deletion"}, {"effect": "frameshift_variant"}]
+    drawn = [igv_variant({"id": "x", "type": "unclassified", **mark}, True) for mark in marks]
+    assert all(min(bytes.fromhex(one["color"][1:])) < 135 for one in drawn)
+    scored, unscored = ({one["color"] for one in part} for part in (drawn[:101], drawn[101:]))
+    assert len(unscored - scored) == 3
+    assert max(drawn, key=lambda one: one["drawn"]["rank"])["color"] == colours.TRUNCATING
+
+
 def test_igv_is_pinned_by_a_hash(server):
     page = server.get("/genome?locus=21")
     assert 'igv@3.8.10/dist/igv.min.js" integrity="sha384-' in page.text
@@ -145,18 +211,41 @@ def test_every_address_in_a_configuration_answers(server, assembly):
         server.get(f"/{path}", 206, Range="bytes=0-9")
 
 
-def test_a_fasta_settles_codons_and_is_served(tmp_path):
+@pytest.fixture(scope="module")
+def with_fasta(tmp_path_factory):
     # The mitochondrion is short enough to make up.
-    sequence = ("ATC" * 5523)[:16569]
-    (tmp_path / "m.fa").write_text(
-        ">chrM\n" + "\n".join(sequence[n : n + 60] for n in range(0, 16569, 60))
-    )
-    with serving("--fasta", tmp_path / "m.fa", "--assembly", "GRCh38") as server:
-        found = server.json("/api/region/sapannot_GRCh38/chrM:3400-3420")["features"]
-        assert found and all(f["allele"][0] == sequence[f["start"] - 1] for f in found)
-        assert server.json("/tracks/GRCh38.igv.json")["reference"]["indexURL"].endswith(".fa.fai")
-        rows = (line.split("\t") for line in server.get("/tracks/GRCh38.fa.fai").text.splitlines())
-        offset = next(int(row[2]) for row in rows if row[0] == "MT")
-        served = server.get("/tracks/GRCh38.fa", 206, Range=f"bytes={offset - 7}-").text
-        assert served == f"NN\n>MT\n{sequence}\n"
-        server.get("/tracks/GRCh37.fa", 404)
+    sequence, file = ("ATC" * 5523)[:16569], tmp_path_factory.mktemp("fasta") / "m.fa"
+    file.write_text(">chrM\n" + "\n".join(sequence[n : n + 60] for n in range(0, 16569, 60)))
+    with serving("--fasta", file, "--assembly", "GRCh38") as server:
+        yield server, sequence
+
+
+def test_a_fasta_settles_codons_and_is_served(with_fasta):
+    server, sequence = with_fasta
+    found = server.json("/api/region/sapannot_GRCh38/chrM:3400-3420")["features"]
+    assert found and all(f["allele"][0] == sequence[f["start"] - 1] for f in found)
+    assert server.json("/tracks/GRCh38.igv.json")["reference"]["indexURL"].endswith(".fa.fai")
+    rows = (line.split("\t") for line in server.get("/tracks/GRCh38.fa.fai").text.splitlines())
+    offset = next(int(row[2]) for row in rows if row[0] == "MT")
+    served = server.get("/tracks/GRCh38.fa", 206, Range=f"bytes={offset - 7}-").text
+    assert served == f"NN\n>MT\n{sequence}\n"
+    server.get("/tracks/GRCh37.fa", 404)
+
+
+def test_stalled_downloads_hold_up_no_one_and_are_limited(with_fasta):
+    """Most are of the genome, which is computed as the score track is, but faster."""
+    server, statuses = with_fasta[0], []
+    with ExitStack() as stack:
+        for name in ["sapannot_GRCh38.vcf.gz", *["GRCh38.fa"] * MOST_DOWNLOADS]:
+            client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port), 60))
+            client.sendall(f"GET /tracks/{name} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+            reply = stack.enter_context(HTTPResponse(client))
+            reply.begin()
+            statuses.append(reply.status)
+        assert statuses == [200] * MOST_DOWNLOADS + [503] and reply.headers["Retry-After"]
+        assert server.json("/api/variant/BRAF:V600E")["gene"] == "BRAF"
+        assert server.json("/api/region/sapannot_GRCh38/21?bins=10")["features"]
+        server.get("/tracks/sapannot_GRCh38.vcf.gz", 206, Range="bytes=0-65535")
+    # Those that hung up leave their places to others.
+    replies = (server.get("/tracks/GRCh38.fa", None, Range="bytes=0-2000000") for _ in range(9999))
+    assert any(reply.status == 206 for reply in replies)

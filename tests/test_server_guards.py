@@ -144,6 +144,8 @@ PLACES = [
     "/protein/BRAF?assembly=",
     "/genome?locus=",
     "/genome?locus=7:",
+    "/genome?assembly=hg19&from=hg38&locus=MT:",
+    "/variant/7-140753336-A-T?from=",
     "/api/variant/7-",
     "/api/protein/",
     "/api/region/patient/7:",

@@ -2,9 +2,11 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
 
 from sapannot.cli.options import add_scoring, say
 from sapannot.context import Context
+from sapannot.errors import DataError
 from sapannot.server.user_vcf import UserSource, track_names
 
 
@@ -20,7 +22,17 @@ def add_tracks(parser: ArgumentParser) -> None:
     parser.add_argument("--keep-info", action="append", default=[], metavar="KEY", help=about)
     about = "the contact that DAS sources and UCSC hubs must name"
     parser.add_argument("--email", type=_email, default="unknown@example.invalid", help=about)
+    about = "a local igv.min.js, for offline use"
+    parser.add_argument("--igv", type=Path, metavar="FILE", help=about)
     add_scoring(parser)
+
+
+def local_igv(options: Namespace) -> Path | None:
+    if options.igv and not options.igv.is_file():
+        raise DataError(
+            f"{options.igv}: no such file; it is dist/igv.min.js of the npm package igv"
+        )
+    return options.igv and options.igv.absolute()
 
 
 def user_sources(context: Context, options: Namespace) -> list[UserSource]:

@@ -1,19 +1,19 @@
 """The JSON API. Positions are 1-based with both ends, but for igv.js, which counts as BED does."""
 
-import re
-from html import escape
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from flask import Blueprint, abort, request
 
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
 from sapannot.report.explanation import explanation, one_variant
+from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.annotate import annotate
-from sapannot.server import protein
+from sapannot.server import load, protein
 from sapannot.server.features import Kind
+from sapannot.server.igv_features import igv_variant
 from sapannot.server.site import (
     assembly_named,
     segment_of,
@@ -24,21 +24,11 @@ from sapannot.server.site import (
     whole_number,
 )
 from sapannot.server.sources import MOST_LISTED, Budget, Segment, Source
-from sapannot.tracks import colours
+from sapannot.server.user_vcf import UserSource
 from sapannot.vcf.region import Region
 
 routes = Blueprint("api", __name__, url_prefix="/api")
 _IGV_BINS = 4000
-# igv.js would write either of these under each feature.
-_IGV_KEYS = {"id": "variant", "name": "known_as"}
-_RAMP = np.array(
-    [list(bytes.fromhex(c[1:])) for c in (colours.NEUTRAL, colours.MIDDLE, colours.DELETERIOUS)]
-)
-# Indexed by the score in hundredths.
-SHADES = [
-    "#" + bytes(round(np.interp(at, (0, 50, 100), channel)) for channel in _RAMP.T).hex()
-    for at in range(101)
-]
 
 
 def protein_named(name: str) -> int:
@@ -74,6 +64,7 @@ def variant(text: str) -> dict[str, Any]:
 @routes.get("/protein/<name>")
 def protein_scores(name: str) -> dict[str, Any]:
     number = protein_named(name)
+    load.announce(len(AMINO_ACIDS) * int(site().pack.lengths[number]))
     return protein.description(site().context, number, site().proteins.matrix(number))
 
 
@@ -84,6 +75,7 @@ def protein_variants(name: str) -> list[dict[str, Any]]:
 
 
 def _features(source: Source, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
+    load.announce(source.changes(segment))
     tables = source.features(segment, Budget(), *choices)
     found = (feature for table in tables for feature in table.dicts(request.url_root))
     return sorted(found, key=lambda feature: feature["start"])
@@ -98,17 +90,13 @@ def region_features(track: str, region: str) -> dict[str, Any]:
     return {"source": track, **where, "features": _features(source, segment, bins)}
 
 
-def _igv_variant(feature: dict[str, Any], labelled: bool) -> dict[str, Any]:
-    """igv.js puts a feature's properties into its pop-up as HTML, inside an attribute too."""
-    score = feature.get("score", feature.get("score_max"))
-    shown = {_IGV_KEYS.get(k, k): escape(str(v)) for k, v in feature.items() if k != "type"}
-    if labelled:
-        label = feature.get("label", feature.get("allele", "")).removeprefix("p.")
-        shown["name"] = re.sub(r"[^\w/*=?]", "", label)[:30]
-    if "link" in feature:
-        shown["link"] = f"<a href='{shown['link']}'>Explanation</a>"
-    colour = colours.GREY if score is None else SHADES[round(100 * score)]
-    return {**shown, "color": colour}
+def _count_truncating(track: UserSource, segment: Segment, found: list[dict[str, Any]]) -> None:
+    """A bin's highest score says nothing of its stops and frameshifts, which have none."""
+    bins = [feature for feature in found if feature["type"] == Kind.summary.name]
+    # A record belongs to the bin in which it starts, however far another one reaches.
+    edges = pairwise([*(feature["start"] - 1 for feature in bins), segment.end])
+    for feature, (start, end) in zip(bins, edges, strict=True):
+        feature["truncating"] = track.truncating(segment._replace(start=start, end=end)) or None
 
 
 @routes.get("/igv/<track>/<any(variants, highest, mean):what>")
@@ -126,7 +114,9 @@ def igv(track: str, what: str) -> list[dict[str, Any]]:
     if what == "variants":
         many = source.changes(segment) > MOST_LISTED // 5
         found = _features(source, segment, _IGV_BINS * many)
-        shown = [_igv_variant(feature, source.private) for feature in found]
+        if isinstance(source, UserSource):
+            _count_truncating(source, segment, found)
+        shown = [igv_variant(feature, source.private) for feature in found]
     else:
         # A sample has no highest score.
         kinds, key = ([Kind.summary], "score") if what == "highest" else (tuple(Kind)[-2:], "mean")

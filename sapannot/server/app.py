@@ -8,8 +8,10 @@ from werkzeug.exceptions import HTTPException
 
 from sapannot import __version__
 from sapannot.errors import DataError, UsageError
-from sapannot.server import api, das, pages, track_files
+from sapannot.server import api, das, load, pages, track_files
 from sapannot.server.site import Site, find_source, origin_is_trusted, site
+from sapannot.tracks import colours
+from sapannot.tracks.browsers import IGV_URL
 
 LONGEST_BODY = 1 << 16
 _DATA_PATHS = ("/das/", "/api/", "/tracks/")
@@ -30,7 +32,7 @@ def _check_host() -> None:
 def _guarded(response: Response) -> Response:
     headers = response.headers
     headers["X-Content-Type-Options"], headers["Referrer-Policy"] = "nosniff", "no-referrer"
-    script = "" if site().settings.igv else pages.IGV_URL
+    script = "" if site().settings.igv else IGV_URL
     headers["Content-Security-Policy"] = _POLICY.format(script)
     headers.setdefault("Cache-Control", "no-store")
     if not request.path.startswith(_DATA_PATHS) or g.get("foreign_host"):
@@ -77,12 +79,14 @@ def _refusal(error: Exception) -> Response:
 def create_app(served: Site) -> Flask:
     app = Flask(__name__)
     app.extensions["sapannot"] = served
+    app.extensions["sapannot_load"] = load.Load()
     app.config["MAX_CONTENT_LENGTH"] = LONGEST_BODY
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.jinja_env.globals.update(version=__version__, site=served)
+    app.jinja_env.globals.update(version=__version__, site=served, colours=colours)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.before_request(_check_host)
     app.after_request(_guarded)
+    app.teardown_request(load.end_turn)
     app.register_error_handler(Exception, _refusal)
     for part in (api, das, pages, track_files):
         app.register_blueprint(part.routes)

@@ -12,6 +12,7 @@ from flask import Blueprint, Response, abort, g, request
 from sapannot import __version__
 from sapannot.errors import UsageError
 from sapannot.output import text
+from sapannot.server import load
 from sapannot.server.das_xml import element, feature_elements, plain, stylesheet, type_element
 from sapannot.server.features import Kind, Table
 from sapannot.server.site import find_source, site, visible_sources, whole_number
@@ -135,7 +136,18 @@ def _segment(source: Source, given: str, content: Callable[[Segment], list[str]]
         return [element("ERRORSEGMENT", id=name, start=start, stop=stop)]
     stop = min(stop, whole.end)
     opening, closing = element("SEGMENT", "\0", id=name, start=start, stop=stop).split("\0")
-    return [opening, "\n", *content(whole._replace(start=start - 1, end=stop)), closing]
+    segment = whole._replace(start=start - 1, end=stop)
+    load.announce(source.changes(segment))
+    return [opening, "\n", *content(segment), closing]
+
+
+def _each_once(names: list[str], budget: Budget, reply: Callable[[str], list[str]]) -> list[str]:
+    """The reply to each name in turn. What is asked for again is not worked out again."""
+    replies = {}
+    for name, copies in Counter(names).items():
+        budget.copies = copies
+        replies[name] = reply(name)
+    return [piece for name in names for piece in replies[name]]
 
 
 def _kinds(source: Source, arguments: Arguments) -> list[Kind]:
@@ -161,14 +173,16 @@ def _types(source: Source, arguments: Arguments) -> Response:
         counts = Counter(kind for table in source.listed(segment) for kind in table.kind.tolist())
         return [type_element(kind, counts[kind]) + "\n" for kind in kinds if counts[kind]]
 
-    pieces = [piece for given in segments for piece in _segment(source, given, counted)]
+    pieces = _each_once(segments, budget, lambda given: _segment(source, given, counted))
     return _document("DASTYPES", pieces or [element("SEGMENT", "".join(uncounted))])
 
 
 def _by_id(source: Source, name: str, budget: Budget, kinds: Sequence[Kind]) -> list[str]:
     match, tables = _FEATURE_ID.match(name), list[Table]()
     if match and (whole := source.whole(match[1])) and 0 < (at := int(match[2])) <= whole.end:
-        for table in source.features(whole._replace(start=at - 1, end=at), budget, kinds=kinds):
+        segment = whole._replace(start=at - 1, end=at)
+        load.announce(source.changes(segment))
+        for table in source.features(segment, budget, kinds=kinds):
             if len(rows := np.flatnonzero([one == name for one in text.rows(table.id)])):
                 tables.append(table.take(rows))
     if not (match and tables):
@@ -188,8 +202,8 @@ def _features(source: Source, arguments: Arguments) -> Response:
         tables = source.features(segment, budget, bins, kinds)
         return [feature_elements(table, request.url_root) for table in tables]
 
-    pieces = [piece for name in ids for piece in _by_id(source, name, budget, kinds)]
-    pieces += [piece for given in segments for piece in _segment(source, given, listed)]
+    pieces = _each_once(ids, budget, lambda name: _by_id(source, name, budget, kinds))
+    pieces += _each_once(segments, budget, lambda given: _segment(source, given, listed))
     return _document("DASGFF", pieces)
 
 

@@ -8,19 +8,26 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
 from sapannot.lists.spellings import match_variant
 from sapannot.report.explanation import LONGEST_VARIANT
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.calibration import SCALE
-from sapannot.server import protein
-from sapannot.server.api import SHADES, explained, protein_named
+from sapannot.server import protein, switch
+from sapannot.server.api import explained, protein_named
+from sapannot.server.opening import opening_locus
 from sapannot.server.site import assembly_named, segment_of, site, source_named, user_tracks
+from sapannot.server.sources import Segment
+from sapannot.tracks import colours
+from sapannot.tracks.browsers import IGV_HASH, IGV_URL
 from sapannot.vcf.region import Region
 
 routes = Blueprint("pages", __name__)
-IGV_URL = "https://cdn.jsdelivr.net/npm/igv@3.8.10/dist/igv.min.js"
-IGV_HASH = "sha384-b/GRD1DJ3Dgldpe6xYBLC9PzuduzTcS8Mm+lklLhsxW/fSCZgZnEyZib80jgh1li"
-_FLANK, _MOST_SUGGESTED = 20, 12
+# igv.js shows no fewer bases than this.
+_NARROWEST = 40
+_MOST_SUGGESTED = 12
+# The arguments that hold a page's view.
+_KEPT = ("q", "locus", "at", "to", "view")
 
 
 def _assembly() -> Assembly:
@@ -35,9 +42,50 @@ def _go(page: str, **values: Any) -> Any:
     return redirect(url_for(f".{page}", assembly=_assembly().name, **values))
 
 
-@routes.app_template_filter()
-def shade(score: float) -> str:
-    return SHADES[round(100 * score)]
+routes.add_app_template_filter(colours.shade)
+
+
+def _segment(text: str, assembly: Assembly) -> Segment:
+    """A region, a gene or a protein on the genome."""
+    source, pack = source_named(f"sapannot_{assembly.name}"), site().pack
+    if assembly.contig_number(text) < 0 and (number := pack.find(text)) is not None:
+        text = protein.locus(assembly, number) or abort(
+            404, f"{text} is not placed on {assembly.name}"
+        )
+    region = Region.parse(text)
+    if assembly.contig_number(region.contig) < 0:
+        abort(404, f"{text[:60]!r} is neither one gene nor a region of {assembly.name}")
+    shown = site().contig_names(assembly).values()
+    chr_m = plain_contig(region.contig) == MITOCHONDRION and not region.contig.upper().endswith(
+        "MT"
+    )
+    if chr_m and UCSC_MITOCHONDRION in shown:
+        region = region._replace(contig=UCSC_MITOCHONDRION)
+    segment = segment_of(source, region)
+    if segment.name not in shown:
+        abort(404, f"no VCF is on hg19's chrM; the usual mitochondrial sequence is {MITOCHONDRION}")
+    return segment
+
+
+@routes.before_request
+def _switch_assembly() -> Any:
+    """With `?from=`, an address is of that assembly, and leads to the same view on the new one."""
+    if "from" not in request.args:
+        return None
+    old, new, path = (
+        assembly_named(request.args["from"]),
+        _assembly(),
+        {**(request.view_args or {})},
+    )
+    query = {key: request.args[key] for key in _KEPT if key in request.args}
+    if request.endpoint == "pages.variant":
+        path["text"] = switch.variant_on(new, old, path["text"])
+    elif request.endpoint == "pages.genome":
+        locus = query.get("locus") or opening_locus(old, user_tracks(old))
+        if site().pack.find(locus) is None:
+            locus = switch.region_on(new, old, _segment(locus[:200], old))
+        query["locus"] = locus
+    return _go(str(request.endpoint).removeprefix("pages."), **path, **query)
 
 
 @routes.get("/")
@@ -107,16 +155,17 @@ def variant(text: str) -> tuple[str, int]:
 @routes.get("/genome")
 def genome() -> str:
     assembly = _assembly()
-    source = source_named(f"sapannot_{assembly.name}")
-    first = source.example()
-    opening = Region(first.name, 0, first.start + 2_000_000)
-    region = Region.parse(request.args["locus"][:200]) if "locus" in request.args else opening
-    region = region._replace(start=max(region.start - _FLANK, 0), end=region.end + _FLANK)
-    segment = segment_of(source, region)
+    text = request.args.get("locus", "").strip()[:200]
+    name, number, start, end = _segment(
+        text or opening_locus(assembly, user_tracks(assembly)), assembly
+    )
+    if (flank := (_NARROWEST - (end - start) + 1) // 2) > 0:
+        start, end = max(start - flank, 0), min(end + flank, assembly.contig_lengths[number])
     script = url_for(".local_igv") if site().settings.igv else IGV_URL
     return _page(
         "genome",
-        locus=f"{segment.name}:{segment.start + 1}-{segment.end}",
+        locus=f"{name}:{start + 1}-{end}",
+        elsewhere=[track for track in user_tracks() if track.assembly.name != assembly.name],
         script=script,
         integrity=not site().settings.igv and IGV_HASH,
     )

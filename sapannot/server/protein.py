@@ -20,7 +20,11 @@ from sapannot.server.user_vcf import UserSource
 MOST_MARKED = 20_000
 # A lane's column, title and meaning. A lane whose plugin is off is left out.
 _LANES = (
-    ("conservation.entropy", "Conservation", "taller is more conserved among homologs"),
+    (
+        "conservation.entropy",
+        "Conservation",
+        "taller is more conserved among homologs, and blank is unknown",
+    ),
     ("structure.rsa", "Accessibility", "taller is more exposed to solvent"),
     ("structure.secondary", "Secondary structure", "helices are green and strands yellow"),
     ("sites.pfam", "Domains", "Pfam families"),
@@ -79,7 +83,11 @@ def lanes(context: Context, protein: int) -> Iterator[dict[str, Any]]:
         if name not in columns:
             continue
         lane = {"column": name, "title": title, "about": about}
-        lane |= _lane(columns[name], batch, len(residues))
+        # Without homologs the entropy is that of a prior, which tells nothing of this site.
+        depth = columns.get(f"{plugin}.homologs")
+        lane |= _lane(
+            columns[name], batch[depth.compute(batch) > 0] if depth else batch, len(residues)
+        )
         other, category, caveat, meaning = _CAVEATS.get(plugin, ("",) * 4)
         if other in columns:
             kinds = columns[other].compute(batch)

@@ -65,9 +65,15 @@ class Site:
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name
         self.live_vcf = cache(lambda assembly: LiveVcf(context, assembly, contig_names(assembly)))
         self.reference_files = {
-            ending: cache(partial(lambda write, a: write(a, contig_names(a)).encode(), write))
+            ending: cache(partial(lambda write, a: write(a, self.contig_names(a)).encode(), write))
             for ending, write in REFERENCE_FILES.items()
         }
+        self._tracks = tracks
+
+    def contig_names(self, assembly: Assembly) -> dict[int, str]:
+        """The contigs of the genome view. hg19's chrM is one if a VCF has records on it."""
+        tracks = (track for track in self._tracks if track.assembly.name == assembly.name)
+        return contig_names(assembly, used=[n for track in tracks for n in track.contigs.values()])
 
 
 def site() -> Site:

@@ -56,6 +56,8 @@ class Budget:
         if segments > MOST_SEGMENTS:
             raise UsageError(f"a request may name {MOST_SEGMENTS} segments and features at most")
         self.segments, self._left = max(segments, 1), 1.0
+        #: How often the reply will repeat the present segment, and the records pooled so far.
+        self.copies, self.pooled = 1, 0
 
     def spend(self, changes: int, limit: int) -> bool:
         if enough := changes / limit <= self._left:
@@ -111,7 +113,8 @@ class Source:
         crowded = "overview" in categories and 0 < bins < min(changes, segment.end - segment.start)
         if not (changes and kinds):
             return []
-        if "variation" in categories and not crowded and budget.spend(changes, MOST_LISTED):
+        listed = changes * budget.copies
+        if "variation" in categories and not crowded and budget.spend(listed, MOST_LISTED):
             tables = self.listed(segment)
         elif "overview" in categories:
             bins = min(bins or USUAL_BINS, MOST_BINS // budget.segments)
@@ -206,9 +209,14 @@ class ProteinSource(Source):
         return (STANDARD - 1) * (segment.end - segment.start)
 
     def listed(self, segment: Segment) -> Sequence[Table]:
-        batch = Substitutions.saturating(self._pack, [segment.number])
-        if not (batch := batch[(batch.position >= segment.start) & (batch.position < segment.end)]):
+        wild = self._pack.residues[self._pack.span(segment.number)][segment.start : segment.end]
+        row, mutant = np.nonzero(
+            (wild[:, None] != np.arange(STANDARD)) & (wild[:, None] < STANDARD)
+        )
+        if not len(row):
             return []
+        proteins = np.full(len(row), segment.number)
+        batch = Substitutions(self._pack, proteins, segment.start + row, wild[row], mutant)
         at, rows = batch.position, np.arange(len(batch))
         found = annotate(
             protein_hits(self._transcripts, rows, batch.protein, at, batch.mutant), self._scorer

@@ -11,8 +11,9 @@ from werkzeug.exceptions import RequestedRangeNotSatisfiable
 from sapannot.arrays import offsets_of
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.dna import matching_contigs
+from sapannot.server.load import computed_reply
 from sapannot.server.site import assembly_named, site, source_named, user_tracks
-from sapannot.tracks.browsers import SNV_WINDOW, Files, contig_names
+from sapannot.tracks.browsers import SNV_WINDOW, Files
 from sapannot.tracks.colours import DELETERIOUS
 
 routes = Blueprint("tracks", __name__, url_prefix="/tracks")
@@ -22,7 +23,7 @@ MOST_COMPUTED_BYTES = 64 << 20
 _BINARY, _FASTA_PIECE = "application/octet-stream", 1 << 20
 
 
-def _ranged(size: int, read: Callable[[int, int], Any]) -> Response:
+def _ranged(size: int, read: Callable[[int, int], Any], slow: bool = True) -> Response:
     """A file whose bytes are made on request."""
     headers, start, end, status = {"Accept-Ranges": "bytes"}, 0, size, 200
     if request.range and len(request.range.ranges) == 1:
@@ -31,12 +32,15 @@ def _ranged(size: int, read: Callable[[int, int], Any]) -> Response:
         (start, end), status = span, 206
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     headers["Content-Length"] = str(end - start)
-    pieces = read(start, min(end, start + MOST_COMPUTED_BYTES))
-    return Response(pieces, status, headers, mimetype=_BINARY)
+    end = min(end, start + MOST_COMPUTED_BYTES)
+    response = computed_reply(read(start, end), end - start) if slow else Response(read(start, end))
+    response.status_code, response.mimetype = status, _BINARY
+    response.headers.update(headers)
+    return response
 
 
 def _bytes(data: bytes) -> Response:
-    return _ranged(len(data), lambda start, end: [data[start:end]])
+    return _ranged(len(data), lambda start, end: [data[start:end]], slow=False)
 
 
 @routes.get("/<track>.vcf.gz", defaults={"ending": ""})
@@ -55,7 +59,7 @@ class _Fasta:
     def __init__(self, assembly: Assembly) -> None:
         if assembly.name != site().fasta_assembly:
             abort(404, f"the server was not started with a --fasta of {assembly.name}")
-        self.genome, names = site().context.genome, contig_names(assembly)
+        self.genome, names = site().context.genome, site().contig_names(assembly)
         given = matching_contigs(assembly, self.genome.lengths)
         self._contigs = [
             (f">{name}\n".encode(), given.get(n), assembly.contig_lengths[n])
@@ -98,12 +102,12 @@ def igv_configuration(files: Files, url: str) -> dict[str, Any]:
     """Live tracks, which unlike the VCFs have wide views, and residues whose codon is unknown."""
     bars = partial(_live_track, url, files.scores, type="wig", min=0, max=1, height=56)
     rows = partial(_live_track, url, what="variants", type="annotation", displayMode="EXPANDED")
-    dense: dict[str, Any] = {"visibilityWindow": SNV_WINDOW, "height": 80, "expandedRowHeight": 16}
+    rows = partial(rows, height=84, expandedRowHeight=16, margin=26)
     return files.igv([
         bars("highest", name="Highest score", color=DELETERIOUS, windowFunction="max"),
         bars("mean", name="Mean score", color="#64748b"),
-        rows(files.scores, name="Possible missense", **dense),
-        *(rows(vcf, name=vcf, height=70) for vcf in files.vcfs),
+        rows(files.scores, name="Possible missense", visibilityWindow=SNV_WINDOW),
+        *(rows(vcf, name=vcf) for vcf in files.vcfs),
     ])  # fmt: skip
 
 

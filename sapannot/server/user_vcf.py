@@ -3,7 +3,8 @@
 import mmap
 import re
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
@@ -16,9 +17,9 @@ from sapannot.consequence.alleles import Hits, place_of
 from sapannot.consequence.detect import with_mitochondrion
 from sapannot.consequence.effects import NOTE
 from sapannot.context import Choice, Context
-from sapannot.errors import DataError
+from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name
-from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
 from sapannot.lists.listing import Genomic
 from sapannot.lists.spellings import match_variant
 from sapannot.output import text
@@ -29,6 +30,7 @@ from sapannot.server import features
 from sapannot.server.features import Table
 from sapannot.server.sources import Budget, Segment, Source
 from sapannot.tracks.overview import Pooled
+from sapannot.tracks.wording import TRUNCATING
 from sapannot.vcf.header import COLUMNS_LINE, OUR_KEY, Header
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.run import annotate_vcf
@@ -38,6 +40,9 @@ _LAST_INDEXED = 1 << 29
 _PRINTABLE = bytes(b if b in b"\t\n" or 32 <= b != 127 else ord("?") for b in range(256))
 _SCORES, _END = re.compile(rb"(?:^|;)SAP_SCORE_MAX=([^;]*)"), re.compile(rb"(?:^|;)END=(\d{1,9})")
 _NOTES = re.compile(r"(?:^|;)SAP_NOTE=([^;]*)")
+_TRUNCATES = re.compile(rf"SAP_EFFECT=([^;]*,)?({'|'.join(sorted(TRUNCATING))})([,;]|$)".encode())
+# The records that one request may pool, unless the track itself has more.
+MOST_POOLED = 5_000_000
 
 
 class Allele(NamedTuple):
@@ -83,6 +88,7 @@ class UserSource(Source):
     def __init__(self, context: Context, path: StrPath, name: str, keep: Collection[str]) -> None:
         self.name, self._scorer, shown = name, context.scorer, display_name(path)
         keys = b"|".join([OUR_KEY, b"END", *(re.escape(key.encode()) for key in keep)])
+        self._truncating = array("q")
         with TemporaryDirectory() as folder, TemporaryFile() as sites:
             self.summary = annotate_vcf(context, path, annotated := f"{folder}/annotated.vcf.gz")
             with open_vcf(annotated) as (_, header, chunks, _):
@@ -94,6 +100,11 @@ class UserSource(Source):
         table = table[np.argsort(table[:, 0], kind="stable")].T.copy()
         self._start, self._end, self._offset, self._highest = table
         self._reach = np.maximum.accumulate(self._end)
+        self._truncating = array("q", sorted(self._truncating))
+        #: The numbers of the assembly's contigs that have records, by the file's spelling.
+        self.contigs = {
+            c: n for c in contigs if (n := spelling.contig_number(c.decode("latin-1"))) >= 0
+        }
         self._header = self._plain_header(context, header, keys, contigs)
         self.description = f"{len(self._start):,} records of {name}, scored on {self.assembly.name}"
 
@@ -120,6 +131,8 @@ class UserSource(Source):
             end = max(end, position, position - 1 + len(cells[3]))
             places = place_of(number, position - 1), place_of(number, end)
             table.extend((*places, offset, _highest(cells[7])))
+            if _TRUNCATES.search(cells[7]):
+                self._truncating.append(places[0])
             offset += sites.write(b"\t".join(cells).translate(_PRINTABLE) + b"\n")
         sites.flush()
         return np.array(table, np.int64).reshape(-1, 4), list(spelled.values())
@@ -142,12 +155,33 @@ class UserSource(Source):
     def _lines(self, offsets: np.ndarray) -> Iterator[bytes]:
         return (self._text[at : self._text.find(b"\n", at) + 1] for at in map(int, offsets))
 
-    def write(self, path: Path) -> None:
-        """As BGZF, with its index."""
+    def write(self, path: Path, names: Mapping[int, str] | None = None) -> None:
+        """As BGZF, with its index. Contigs keep the file's spelling, unless `names` has theirs."""
+        header, lines = self._header, self._lines(self._offset)
+        if names:
+            new = {old: names[n].encode() for old, n in self.contigs.items() if n in names}
+            header = re.sub(
+                rb"(?m)(?<=^##contig=<ID=)[^,>]*", lambda m: new.get(m[0], m[0]), header
+            )
+            cut = (line.partition(b"\t") for line in lines)
+            lines = (new.get(contig, contig) + tab + rest for contig, tab, rest in cut)
         with open_annotated(path, write_index=True) as write:
-            write(self._header)
-            for chunk in gather_lines(self._lines(self._offset), b""):
+            write(header)
+            for chunk in gather_lines(lines, b""):
                 write(chunk)
+
+    def truncating(self, segment: Segment) -> int:
+        """How many of the records that start in a range have an allele that truncates a protein."""
+        low, high = (bisect_left(self._truncating, place) for place in segment.places)
+        return high - low
+
+    def worst(self) -> tuple[int, int]:
+        """The highest score, or MISSING, and the place of its record."""
+        placed = self._start >> CONTIG_SHIFT < len(self.assembly.contigs)
+        if not placed.any():
+            return MISSING, -1
+        row = self._highest[placed].argmax()
+        return int(self._highest[row]), int(self._start[row])
 
     def _records(self, start: int, end: int) -> np.ndarray:
         low, high = self._reach.searchsorted(start, "right"), self._start.searchsorted(end)
@@ -179,7 +213,10 @@ class UserSource(Source):
         return super().example(int(self._start[0]) if placed else None)
 
     def changes(self, segment: Segment) -> int:
-        return len(self._records(*segment.places))
+        # Only those that start before the range need a look, which keeps a wide one cheap.
+        start, end = segment.places
+        low, high = self._reach.searchsorted(start, "right"), self._start.searchsorted(start)
+        return int((self._end[low:high] > start).sum() + self._start.searchsorted(end) - high)
 
     def listed(self, segment: Segment) -> Sequence[Table]:
         alleles = list(self.alleles(*segment.places))
@@ -201,6 +238,9 @@ class UserSource(Source):
         return [table]
 
     def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
+        budget.pooled += self.changes(segment)
+        if budget.pooled > (most := max(MOST_POOLED, len(self._start))):
+            raise UsageError(f"a request may pool {most:,} records at most; ask for less")
         rows = self._records(*segment.places)
         pooled = Pooled.of(self._start[rows], self._end[rows], self._highest[rows, None])
         pooled, about = pooled.binned(*segment.places, bins), "the score is the records' highest"

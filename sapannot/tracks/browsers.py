@@ -1,6 +1,6 @@
 """What genome browsers need beside the scores: contigs, genes, and ready configurations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,10 @@ from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
 from sapannot.tracks.colours import DELETERIOUS, GREY, NEUTRAL
 
 UCSC_GENOMES = {"GRCh38": "hg38", "GRCh37": "hg19"}
+IGV_URL = "https://cdn.jsdelivr.net/npm/igv@3.8.10/dist/igv.min.js"
+IGV_HASH = "sha384-b/GRD1DJ3Dgldpe6xYBLC9PzuduzTcS8Mm+lklLhsxW/fSCZgZnEyZib80jgh1li"
+# The characters that UCSC shows of a short label and of a long one.
+_SHORT_LABEL, _LONG_LABEL = 17, 76
 # Bases in view, above which browsers stop drawing each possible SNV.
 SNV_WINDOW = 5000
 _CLASSES = "(get(feature,'INFO').SAP_CLASS || [])"
@@ -19,18 +23,18 @@ _JBROWSE_COLOUR = (
 )
 
 
-def contig_names(assembly: Assembly, ucsc: bool = False) -> dict[int, str]:
-    """Contigs by number, as the pack or UCSC names them, with one mitochondrial sequence."""
-    names = dict(enumerate(assembly.contigs))
-    unused = (
-        MITOCHONDRION if ucsc and UCSC_MITOCHONDRION in assembly.contigs else UCSC_MITOCHONDRION
-    )
-    names = {number: name for number, name in names.items() if name != unused}
+def contig_names(
+    assembly: Assembly, ucsc: bool = False, used: Collection[int] = ()
+) -> dict[int, str]:
+    """Contigs by number, as the pack or UCSC names them. Of two mitochondrial sequences one is
+    left out, unless it is `used`."""
+    hg19 = UCSC_MITOCHONDRION in assembly.contigs
+    spare = MITOCHONDRION if ucsc and hg19 else UCSC_MITOCHONDRION
+    names = {n: name for n, name in enumerate(assembly.contigs) if name != spare or n in used}
     if ucsc and assembly.name in UCSC_GENOMES:
-        return {
-            n: "chrM" if name.startswith(MITOCHONDRION) else f"chr{name}"
-            for n, name in names.items()
-        }
+        # In hg19 the usual sequence is chrMT.
+        chr_m = UCSC_MITOCHONDRION if hg19 else MITOCHONDRION
+        return {n: "chrM" if name == chr_m else f"chr{name}" for n, name in names.items()}
     return names
 
 
@@ -60,6 +64,12 @@ def genes_bed(assembly: Assembly, names: Mapping[int, str]) -> str:
     return "".join(lines)
 
 
+def _shortened(text: str, length: int) -> str:
+    """Both ends stay, as the names of a family's files often differ only in their last part."""
+    half = length // 2 - 1
+    return text if len(text) <= length else f"{text[: length - half - 2]}..{text[-half:]}"
+
+
 class Files(NamedTuple):
     """The track files of an assembly under `url`, which is empty or ends in a slash. `vcfs` are
     the names of the user's."""
@@ -83,6 +93,7 @@ class Files(NamedTuple):
             reference = {"fastaURL": self.of("fa"), "indexURL": self.of("fa.fai")}
         else:
             reference = {"format": "chromsizes", "fastaURL": self.of("chrom.sizes")}
+        reference["aliasURL"] = self.of("aliases")
         genes = {"name": "Genes", "format": "bed", "url": self.of("genes.bed"), "height": 70}
         tracks = [{**genes, "color": "#334155", "searchable": True}, *live]
         if self.bigwig:
@@ -102,6 +113,7 @@ class Files(NamedTuple):
                 "url": f"{self.url}{name}.vcf.gz",
                 "indexURL": f"{self.url}{name}.vcf.gz.tbi",
                 "visibilityWindow": SNV_WINDOW if name == self.scores else 2_000_000,
+                "height": 70,
                 "colorBy": "SAP_CLASS",
                 "colorTable": {"deleterious": DELETERIOUS, "neutral": NEUTRAL, "*": GREY},
             })  # fmt: skip
@@ -156,9 +168,11 @@ class Files(NamedTuple):
             f"color {','.join(map(str, bytes.fromhex(DELETERIOUS[1:])))}",
         ]
         for name in [self.scores, *self.vcfs]:
+            about = f"Scored by sapannot: {name}"
             stanzas.append(
-                f"track vcf_{name}\ntype vcfTabix\nbigDataUrl {name}.vcf.gz\nshortLabel {name}\n"
-                f"longLabel Variants of {name}, with sapannot's scores\nvisibility pack"
+                f"track vcf_{name}\ntype vcfTabix\nbigDataUrl {name}.vcf.gz\n"
+                f"shortLabel {_shortened(name, _SHORT_LABEL)}\n"
+                f"longLabel {_shortened(about, _LONG_LABEL)}\nvisibility pack"
                 + f"\nmaxWindowToDraw {SNV_WINDOW}"
                 * (name == self.scores)
             )
@@ -167,7 +181,9 @@ class Files(NamedTuple):
 
 def aliases(assembly: Assembly, names: Mapping[int, str]) -> str:
     """Each contig's other spellings, as a user's VCF may have them."""
-    spellings = [contig_names(assembly), contig_names(assembly, ucsc=True)]
+    spellings = [contig_names(assembly, ucsc, names) for ucsc in (False, True)]
+    if not any(spellings[1][n] == "chrM" for n in names):
+        spellings.append({n: "chrM" for n in names if assembly.contigs[n] == MITOCHONDRION})
     rows = (
         dict.fromkeys([name, *(s.get(n, name) for s in spellings)]) for n, name in names.items()
     )

@@ -98,6 +98,12 @@ def export_scores(
     return Exported(alleles, genes, unsettled)
 
 
+def description_names(assembly: str) -> list[str]:
+    """The files that `export_descriptions` may write."""
+    endings = (*REFERENCE_FILES, "igv.json", "jbrowse.json", "left_out.tsv")
+    return ["hub.txt", *(f"{assembly}.{ending}" for ending in endings)]
+
+
 def export_descriptions(
     assembly: Assembly,
     names: Mapping[int, str],

@@ -1,12 +1,19 @@
-// Starts igv.js on the server's own configuration.
-const view = document.getElementById("genome");
-if (window.igv) {
-  const configuration = await (await fetch(view.dataset.configuration)).json();
-  const controls = { showSVGButton: false, showSampleNameButton: false, showIdeogram: false };
-  // igv.js's own colours for bases set red against green.
-  const nucleotideColors = { A: "#009e73", C: "#0072b2", G: "#e6b800", T: "#cc79a7" };
-  const { locus } = view.dataset;
-  window.browser = await igv.createBrowser(view, { ...configuration, ...controls, nucleotideColors, locus });
-} else {
-  document.getElementById("problem").hidden = false;
+// The genome view: igv.js on the server's own configuration.
+import { remember } from "./address.js";
+import { registerVariantTrack } from "./variant_track.js";
+import { startViewer } from "./viewer.js";
+
+const { configuration: address, locus, assembly } = document.getElementById("genome").dataset;
+
+async function configure() {
+  const reply = await fetch(address);
+  if (!reply.ok) throw new Error(`status ${reply.status}`);
+  const configuration = await reply.json(), type = registerVariantTrack();
+  const tracks = configuration.tracks.map((track) => track.type === "annotation" && track.source ? { ...track, type } : track);
+  return { ...configuration, tracks };
 }
+
+await startViewer(configure, locus, (locus) => {
+  remember({ locus, assembly });
+  document.title = `${locus} · sapannot`;
+});

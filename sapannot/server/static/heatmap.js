@@ -1,8 +1,12 @@
 // Draws a protein's heat map and its lanes. Only what is in view is drawn, pooled to the pixel.
-const LEFT = 138, STRIP = 16, RULER = 26, MARKS = 16, ROW = 15, LANE = 30, GAP = 6;
-const INK = "#1c2430", SOFT = "#5a6473", FONT = getComputedStyle(document.body).fontFamily;
+const STRIP = 16, RULER = 26, MARKS = 16, ROW = 15, GAP = 6;
+// On a narrow screen the lanes' titles stand above them, which leaves the width to the protein.
+const WIDE = { left: 138, lane: 30, title: 0, closeUp: 60, least: 30 };
+const NARROW = { left: 16, lane: 22, title: 16, closeUp: 20, least: 10 }, NARROW_BELOW = 560;
+// No score has a colour near that of the wild type.
+const WILD = "#111", INK = "#1c2430", SOFT = "#5a6473", FONT = getComputedStyle(document.body).fontFamily;
 // Similar residues stand together.
-const ORDER = "GAVLIMFWYCPSTNQHKRDE";
+export const ORDER = "GAVLIMFWYCPSTNQHKRDE";
 const LANE_COLOURS = { conservation: "#3f4a5a", structure: "#5b8f8a", sites: "#6f5b9e", interaction: "#8c6d1f" };
 const SPAN_COLOURS = { helix: "#5b8f8a", strand: "#d4b13f" };
 
@@ -26,7 +30,11 @@ function means(length, valueAt) {
   return (from, to) => (sums[to] - sums[from]) / (counts[to] - counts[from]);
 }
 
+// `chosen` is a 0-based residue `at`, with a row's letter as `mutant` if a cell is chosen.
 export class HeatMap {
+  chosen = null;
+  onchange = () => {};
+
   constructor(canvas, protein, variants) {
     Object.assign(this, { canvas, protein, variants, length: protein.sequence.length });
     const columns = [...ORDER].map((letter) => protein.amino_acids.indexOf(letter));
@@ -35,30 +43,53 @@ export class HeatMap {
     this.laneMeans = protein.lanes.map((lane) => lane.values?.length && means(this.length, (at) => lane.values[at]));
     this.top = STRIP + RULER + (variants.length ? MARKS : 0);
     this.lanesTop = this.top + ORDER.length * ROW + 2 * GAP;
-    this.height = this.lanesTop + protein.lanes.length * (LANE + GAP);
     this.show(0, this.length);
   }
 
-  get width() { return this.canvas.clientWidth - LEFT; }
+  get layout() { return this.canvas.clientWidth < NARROW_BELOW ? NARROW : WIDE; }
+  get closeUp() { return this.layout.closeUp; }
+  get pitch() { return this.layout.title + this.layout.lane + GAP; }
+  get height() { return this.lanesTop + this.protein.lanes.length * this.pitch; }
   get cell() { return this.width / this.span; }
-  x(at) { return LEFT + (at - this.start) * this.cell; }
+  x(at) { return this.left + (at - this.start) * this.cell; }
 
   // Shows `span` residues from the 0-based `start`.
   show(start, span = this.span) {
-    this.span = Math.min(Math.max(Math.round(span), 30), this.length);
+    this.span = Math.min(Math.max(Math.round(span), this.layout.least), this.length);
     this.start = Math.min(Math.max(Math.round(start), 0), this.length - this.span);
     this.draw();
+    this.onchange();
   }
 
-  centre(at, span = this.span) { this.show(at - Math.min(span, this.length) / 2, span); }
-  zoom(factor) { this.centre(this.start + this.span / 2, Math.max(this.span * factor, 30)); }
+  centre(at, span = this.span) {
+    const shown = Math.min(Math.max(span, this.layout.least), this.length);
+    this.show(at - shown / 2, shown);
+  }
+
+  holds(at) { return this.start <= at && at < this.start + this.span; }
+
+  zoom(factor) {
+    const at = this.chosen && this.holds(this.chosen.at) ? this.chosen.at : this.start + this.span / 2;
+    this.centre(at, this.span * factor);
+  }
+
+  // Moves as little as it takes to show a residue, at a scale at which its cells can be told apart.
+  reveal(at) {
+    if (this.cell < 4) this.centre(at, this.closeUp);
+    else this.show(Math.min(Math.max(this.start, at + 1 - this.span), at));
+  }
+
+  choose(cell) {
+    this.chosen = cell;
+    this.show(this.start);
+  }
 
   // What lies at a point: a residue, with the strip, a row's letter or a lane.
   hit(x, y) {
-    if (x < LEFT || x >= LEFT + this.width) return null;
-    if (y < STRIP + GAP) return { strip: true, at: Math.floor((x - LEFT) / this.width * this.length) };
-    const at = this.start + Math.floor((x - LEFT) / this.cell);
-    const lane = this.protein.lanes[Math.floor((y - this.lanesTop) / (LANE + GAP))];
+    if (x < this.left || x >= this.left + this.width) return null;
+    if (y < STRIP + GAP) return { strip: true, at: Math.floor((x - this.left) / this.width * this.length) };
+    const at = this.start + Math.floor((x - this.left) / this.cell);
+    const lane = this.protein.lanes[Math.floor((y - this.lanesTop) / this.pitch)];
     return { at, lane, mutant: ORDER[Math.floor((y - this.top) / ROW)] };
   }
 
@@ -66,7 +97,7 @@ export class HeatMap {
   each(start, span, paint) {
     const steps = Math.min(span, Math.floor(this.width));
     for (let step = 0; step < steps; step++) {
-      const [left, right] = [step, step + 1].map((edge) => LEFT + Math.round(edge * this.width / steps));
+      const [left, right] = [step, step + 1].map((edge) => this.left + Math.round(edge * this.width / steps));
       const [from, to] = [step, step + 1].map((edge) => start + Math.floor(edge * span / steps));
       paint(left, right - left, from, to);
     }
@@ -84,6 +115,9 @@ export class HeatMap {
 
   draw() {
     const { canvas } = this, ratio = devicePixelRatio;
+    // Reading the layout for each cell would be slow.
+    this.left = this.layout.left;
+    this.width = canvas.clientWidth - this.left;
     canvas.style.height = `${this.height}px`;
     Object.assign(canvas, { width: canvas.clientWidth * ratio, height: this.height * ratio });
     this.pen = canvas.getContext("2d");
@@ -92,62 +126,83 @@ export class HeatMap {
     this.drawCells();
     this.protein.lanes.forEach((lane, number) => this.drawLane(lane, number));
     this.drawVariants();
+    this.drawChosen();
     canvas.dataset.shown = `${this.start + 1}-${this.start + this.span}`;
   }
 
   drawStrip() {
-    this.write("Mean, whole protein", LEFT - 8, STRIP / 2 + 1);
+    if (this.layout === WIDE) this.write("Mean, whole protein", this.left - 8, STRIP / 2 + 1);
     this.each(0, this.length, (x, width, from, to) => this.box(shade(this.overall(from, to)) ?? "#fff", x, 2, width, STRIP - 2));
     const scale = this.width / this.length;
     Object.assign(this.pen, { strokeStyle: INK, lineWidth: 2 });
-    if (this.span < this.length) this.pen.strokeRect(LEFT + this.start * scale + 1, 1, Math.max(this.span * scale - 2, 1), STRIP);
+    if (this.span < this.length) this.pen.strokeRect(this.left + this.start * scale + 1, 1, Math.max(this.span * scale - 2, 1), STRIP);
     const least = 70 / this.cell, power = 10 ** Math.floor(Math.log10(least));
     const step = Math.max([1, 2, 5, 10].find((factor) => factor * power >= least) * power, 1);
     for (let position = Math.ceil((this.start + 1) / step) * step; position <= this.start + this.span; position += step) {
       const x = this.x(position - 0.5);
-      this.write(position.toLocaleString("en"), Math.min(x, LEFT + this.width - 18), STRIP + 13, "center", SOFT, 11);
+      // The name of the chosen residue stands here.
+      const covered = this.chosen && Math.abs(x - this.x(this.chosen.at + 0.5)) < 50;
+      if (!covered) this.write(position.toLocaleString("en"), Math.min(x, this.left + this.width - 18), STRIP + 13, "center", SOFT, 11);
       this.box(SOFT, Math.floor(x), STRIP + RULER - 6, 1, 5);
     }
   }
 
   drawCells() {
     const gap = this.cell >= 8 ? 1 : 0, { sequence } = this.protein;
-    this.write("New residue", LEFT - 34, this.top + ORDER.length * ROW / 2);
+    if (this.layout === WIDE) this.write("New residue", this.left - 34, this.top + ORDER.length * ROW / 2);
     [...ORDER].forEach((letter, row) => {
       const y = this.top + row * ROW;
-      this.write(letter, LEFT - 12, y + ROW / 2, "center", SOFT, 11);
+      this.write(letter, this.left - 9, y + ROW / 2, "center", SOFT, 11);
       this.each(this.start, this.span, (x, width, from, to) => {
         const wild = to - from === 1 && sequence[from] === letter;
-        this.box(wild ? (gap ? "#4a5361" : "#b4bac4") : shade(this.rows[row](from, to)) ?? "#fff", x, y, width - gap, ROW - gap);
+        // Narrow black cells would speckle the map, so there the wild type takes its residue's mean.
+        const colour = wild && this.cell >= 4 ? WILD : shade((wild ? this.overall : this.rows[row])(from, to));
+        this.box(colour ?? "#fff", x, y, width - gap, ROW - gap);
         if (wild && width >= 11) this.write(letter, x + (width - gap) / 2, y + ROW / 2, "center", "#fff", 11);
       });
     });
   }
 
   drawLane(lane, number) {
-    const y = this.lanesTop + number * (LANE + GAP), colour = LANE_COLOURS[lane.column.split(".")[0]];
-    this.write(lane.title, LEFT - 8, y + (lane.caveat ? 9 : LANE / 2));
-    if (lane.caveat) this.write(lane.caveat, LEFT - 8, y + 22, "right", SOFT, 11);
-    this.box("#f3f4f6", LEFT, y, this.width, LANE);
-    if (!(lane.values ?? lane.spans).length) this.write("none known", LEFT + 8, y + LANE / 2, "left", SOFT, 11);
+    const { lane: height, title } = this.layout, y = this.lanesTop + number * this.pitch + title;
+    const colour = LANE_COLOURS[lane.column.split(".")[0]];
+    if (title) this.write(lane.title + (lane.caveat ? ` (${lane.caveat})` : ""), this.left, y - title / 2, "left");
+    else this.write(lane.title, this.left - 8, y + (lane.caveat ? 9 : height / 2));
+    if (lane.caveat && !title) this.write(lane.caveat, this.left - 8, y + 22, "right", SOFT, 11);
+    this.box("#f3f4f6", this.left, y, this.width, height);
+    if (!(lane.values ?? lane.spans).length) this.write("none known", this.left + 8, y + height / 2, "left", SOFT, 11);
     if (this.laneMeans[number]) {
       this.each(this.start, this.span, (x, width, from, to) =>
-        this.box(colour, x, y + LANE, width - (this.cell >= 8), -LANE * this.laneMeans[number](from, to)));
+        this.box(colour, x, y + height, width - (this.cell >= 8), -height * this.laneMeans[number](from, to)));
     }
     for (const { start, end, label: full } of lane.spans ?? []) {
       const label = full.replaceAll(` (${lane.caveat})`, "").replaceAll("|", ", ");
       const [left, right] = [Math.max(start - 1, this.start), Math.min(end, this.start + this.span)].map((at) => this.x(at));
       if (right <= left) continue;
       const width = right - left, letters = Math.floor((width - 10) / 7);
-      this.box(SPAN_COLOURS[label] ?? colour, left, y + 5, Math.max(width - (width > 4), 1), LANE - 10);
+      this.box(SPAN_COLOURS[label] ?? colour, left, y + height / 2 - 9, Math.max(width - (width > 4), 1), 18);
       const text = label.length <= letters ? label : letters >= 9 ? `${label.slice(0, letters - 1)}…` : "";
-      this.write(text, left + width / 2, y + LANE / 2, "center", label === "strand" ? INK : "#fff", 11);
+      this.write(text, left + width / 2, y + height / 2, "center", label === "strand" ? INK : "#fff", 11);
     }
+  }
+
+  drawChosen() {
+    if (!this.chosen || !this.holds(this.chosen.at)) return;
+    const { pen, chosen: { at, mutant } } = this, width = Math.max(this.cell, 4), x = this.x(at + 0.5) - width / 2 - 0.5;
+    const frame = (y, height, strokeStyle, lineWidth) => Object.assign(pen, { strokeStyle, lineWidth }).strokeRect(x, y, width, height);
+    pen.setLineDash([]);
+    frame(this.top - 0.5, ORDER.length * ROW, INK, 1.5);
+    this.box("#1c243022", x, this.lanesTop - 2 * GAP, width, this.height + GAP - this.lanesTop);
+    if (mutant) for (const stroke of [["#fff", 5], [INK, 3]]) frame(this.top + ORDER.indexOf(mutant) * ROW - 0.5, ROW, ...stroke);
+    const name = `${this.protein.sequence[at]}${at + 1}`, half = 4 * name.length + 6;
+    const middle = Math.min(Math.max(x + width / 2, this.left + half), this.left + this.width - half);
+    this.box(INK, middle - half, STRIP + 5, 2 * half, 16);
+    this.write(name, middle, STRIP + 14, "center", "#fff", 11);
   }
 
   drawVariants() {
     const { pen } = this, radius = Math.min(Math.max(this.cell / 2 - 1, 4), 5.5);
-    if (this.variants.length) this.write("Your variants", LEFT - 8, this.top - MARKS / 2);
+    if (this.variants.length && this.layout === WIDE) this.write("Your variants", this.left - 8, this.top - MARKS / 2);
     for (const { position, mutants, score } of this.variants) {
       if (position <= this.start || position > this.start + this.span) continue;
       const x = this.x(position - 0.5);

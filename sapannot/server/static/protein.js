@@ -1,7 +1,11 @@
-// The protein page: loads its data, and handles the pointer and the keys. Text goes in only as text.
-import { HeatMap, shade } from "./heatmap.js";
+// The protein page: loads its data, and keeps the address and the text in step with the heat map.
+// Text goes in only as text.
+import { flush, remember } from "./address.js";
+import { HeatMap, ORDER, shade } from "./heatmap.js";
+import { listenToKeys, listenToPointer } from "./map_input.js";
 
-const MOST_ROWS = 200, CLOSE_UP = 60;
+const MOST_ROWS = 200, MOST_RANGES = 4;
+const PFAM = "https://www.ebi.ac.uk/interpro/entry/pfam/";
 const byId = (id) => document.getElementById(id);
 const { root, accession, assembly } = byId("protein").dataset;
 const variantPage = (name, on) => `${root}variant/${encodeURIComponent(name)}?assembly=${encodeURIComponent(on)}`;
@@ -21,7 +25,7 @@ async function load(path) {
 
 function listVariants(variants, complete) {
   const worst = variants.toSorted((a, b) => (b.score_max ?? -1) - (a.score_max ?? -1)).slice(0, MOST_ROWS);
-  byId("count").textContent = `${complete ? "" : "At least "}${variants.length.toLocaleString("en")} in this protein`
+  byId("count").textContent = `${complete ? "" : "At least "}${variants.length ? variants.length.toLocaleString("en") : "None"} in this protein`
     + (worst.length < variants.length ? `; these are the ${MOST_ROWS} with the highest scores.` : ".");
   byId("yours").querySelector("table").hidden = !variants.length;
   byId("yours").querySelector("tbody").append(...worst.map((one) => {
@@ -29,7 +33,7 @@ function listVariants(variants, complete) {
     const link = element("a", { href: variantPage(one.variant, one.assembly) }, one.variant.slice(0, 40));
     const cells = [
       [link, " ", element("span", { className: "small" }, one.name ?? "")],
-      [one.position],
+      [element("a", { href: `?assembly=${encodeURIComponent(assembly)}&at=${one.position}` }, one.position)],
       [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? ""],
       [one.effect.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ")],
       one.score_max === null ? [] : [swatch, `${one.score === null ? "≤ " : ""}${one.score_max.toFixed(3)}`],
@@ -40,60 +44,97 @@ function listVariants(variants, complete) {
   }));
 }
 
-function describe({ protein, variants }, { at, mutant, lane }) {
-  const site = `${protein.sequence[at]}${at + 1}`;
-  const score = mutant && protein.score_thousandths[at][protein.amino_acids.indexOf(mutant)];
-  const lines = [typeof score === "number" ? `${site}${mutant}: ${(score / 1000).toFixed(3)}` : site];
+function listDomains(lane) {
+  const ranges = new Map();
+  for (const { start, end, label } of lane?.spans ?? []) {
+    for (const family of label.split("|")) {
+      const own = ranges.get(family) ?? ranges.set(family, []).get(family);
+      // A span ends wherever another domain begins to overlap it.
+      if (own.at(-1)?.[1] === start - 1) own.at(-1)[1] = end;
+      else own.push([start, end]);
+    }
+  }
+  byId("domains").hidden = !ranges.size;
+  byId("domains").append(...[...ranges].map(([family, own]) => {
+    const name = /^PF\d{5}$/.test(family) ? element("a", { href: `${PFAM}${family}/` }, family) : family;
+    const where = own.length > MOST_RANGES ? `in ${own.length} places` : own.map((ends) => ends.join("–")).join(", ");
+    return element("span", {}, " ", name, ` ${where}`);
+  }));
+}
+
+function scoreOf(protein, { at, mutant }) {
+  return protein.score_thousandths[at][protein.amino_acids.indexOf(mutant)] ?? null;
+}
+
+// The page of a cell, unless that is the wild type or only a residue is meant.
+function pageOf({ sequence }, { at, mutant }) {
+  return mutant && mutant !== sequence[at] ? variantPage(`${accession}:${sequence[at]}${at + 1}${mutant}`, assembly) : null;
+}
+
+// Lines of text, of which the first names the cell.
+function describe({ protein, variants }, cell) {
+  const { at, mutant, lane } = cell, site = `${protein.sequence[at]}${at + 1}`, score = scoreOf(protein, cell);
+  const change = `${site}${mutant}: ${score === null ? "no score" : (score / 1000).toFixed(3)}`;
+  const lines = [!mutant ? site : mutant === protein.sequence[at] ? `${site}: the wild type` : change];
   if (lane) {
     const value = lane.values ? lane.values[at] : lane.spans.find((s) => s.start <= at + 1 && at < s.end)?.label;
     lines.push(`${lane.title}${lane.caveat ? ` (${lane.caveat})` : ""}: ${String(value ?? "none known").replaceAll("|", ", ")}`);
   }
   const yours = variants.filter((one) => one.position === at + 1).slice(0, 5);
-  return [...lines, ...yours.map((one) => `${one.track}: ${one.variant.slice(0, 40)} ${one.hgvsp ?? ""}`)].join("\n");
+  return [...lines, ...yours.map((one) => `${one.track}: ${one.variant.slice(0, 40)} ${one.hgvsp ?? ""}`)];
+}
+
+function choose(map, cell) {
+  const [title, ...rest] = describe(map, cell), href = pageOf(map.protein, cell);
+  const link = href ? [element("a", { href }, "See the evidence"), " "] : [];
+  byId("reading").replaceChildren(element("b", {}, title), " ", ...link, element("span", { className: "small" }, rest.join("; ")));
+  map.choose(cell);
+}
+
+function hover(map, cell, event) {
+  const tip = byId("tip");
+  tip.hidden = !cell;
+  if (!cell) return;
+  tip.textContent = describe(map, cell).join("\n");
+  tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+  tip.style.top = `${event.clientY + 14}px`;
+}
+
+// The address has the chosen residue as `at`, its new residue as `to`, and the range as `view`.
+function followAddress(map) {
+  const given = new URLSearchParams(location.search), at = Number(given.get("at")) - 1;
+  const [, first, last] = /^(\d{1,9})-(\d{1,9})$/.exec(given.get("view")) ?? [];
+  if (Number.isInteger(at) && map.holds(at)) {
+    choose(map, { at, mutant: [...ORDER].find((letter) => letter === given.get("to")) });
+    map.centre(at, map.closeUp);
+  }
+  if (first) map.show(first - 1, last - first + 1);
+  map.onchange = () => {
+    const { chosen, span, length, canvas } = map, view = chosen || span < length ? canvas.dataset.shown : null;
+    remember({ at: chosen && chosen.at + 1, to: chosen?.mutant ?? null, view });
+  };
 }
 
 function listen(map) {
-  const { canvas, protein } = map, tip = byId("tip");
-  let press = null;
-  canvas.onpointerdown = (event) => {
-    press = { x: event.offsetX, start: map.start, hit: map.hit(event.offsetX, event.offsetY), moved: false };
-    canvas.setPointerCapture(event.pointerId);
+  const actions = {
+    choose: (cell) => choose(map, cell),
+    hover: (cell, event) => hover(map, cell, event),
+    open(cell) {
+      flush();
+      if (pageOf(map.protein, cell)) location = pageOf(map.protein, cell);
+    },
   };
-  canvas.onpointermove = (event) => {
-    const hit = map.hit(event.offsetX, event.offsetY);
-    if (press && (press.moved ||= Math.abs(event.offsetX - press.x) > 3)) {
-      const shift = event.offsetX - press.x;
-      if (press.hit?.strip) map.centre(press.hit.at + shift / map.width * map.length);
-      else map.show(press.start - shift / map.cell);
-    }
-    tip.hidden = !hit || Boolean(press);
-    if (tip.hidden) return;
-    tip.textContent = describe(map, hit);
-    tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
-    tip.style.top = `${event.clientY + 14}px`;
-  };
-  canvas.onpointerup = () => {
-    const hit = press && !press.moved && press.hit;
-    press = null;
-    if (!hit) return;
-    const wild = protein.sequence[hit.at];
-    // A pixel that pools several residues names no one substitution.
-    if (hit.strip || map.cell < 2) map.centre(hit.at, map.span < map.length && hit.strip ? map.span : CLOSE_UP);
-    else if (hit.mutant && hit.mutant !== wild) location = variantPage(`${accession}:${wild}${hit.at + 1}${hit.mutant}`, assembly);
-  };
-  canvas.onpointerleave = canvas.onpointercancel = () => { tip.hidden = true; press = null; };
-  canvas.onkeydown = (event) => {
-    const step = { ArrowLeft: -0.25, ArrowRight: 0.25 }[event.key], factor = { ArrowUp: 0.5, ArrowDown: 2 }[event.key];
-    if (step) map.show(map.start + step * map.span);
-    if (factor) map.zoom(factor);
-    if (step || factor) event.preventDefault();
-  };
+  listenToPointer(map, actions);
+  listenToKeys(map, actions);
   byId("in").onclick = () => map.zoom(0.5);
   byId("out").onclick = () => map.zoom(2);
   byId("all").onclick = () => map.show(0, map.length);
   byId("jump").onsubmit = (event) => {
     event.preventDefault();
-    if (event.target.at.value) map.centre(event.target.at.value - 1, CLOSE_UP);
+    if (!event.target.at.value) return;
+    choose(map, { at: event.target.at.value - 1 });
+    map.centre(map.chosen.at, map.closeUp);
+    map.canvas.focus({ preventScroll: true });
   };
   addEventListener("resize", () => map.draw());
 }
@@ -101,12 +142,13 @@ function listen(map) {
 try {
   const [protein, tracks] = await Promise.all([load(""), byId("yours") ? load("/variants") : []]);
   const variants = tracks.flatMap(({ track, assembly, variants }) => variants.map((one) => ({ ...one, track, assembly })));
-  const map = new HeatMap(byId("map"), protein, variants), at = Number(new URLSearchParams(location.search).get("at"));
-  if (at) map.centre(at - 1, CLOSE_UP);
+  const map = new HeatMap(byId("map"), protein, variants);
+  byId("reading").replaceChildren(element("span", { className: "small" }, "Choose a cell to read its score."));
+  followAddress(map);
   listen(map);
+  listDomains(protein.lanes.find((lane) => lane.column === "sites.pfam"));
   byId("about").append(...protein.lanes.map((lane) => element("li", {}, element("b", {}, lane.title), `: ${lane.about}.`)));
   if (byId("yours")) listVariants(variants, tracks.every((track) => track.complete));
-  byId("status").hidden = true;
 } catch (error) {
-  byId("status").textContent = `The protein could not be drawn: ${error.message}`;
+  byId("reading").textContent = `The protein could not be drawn: ${error.message}`;
 }

@@ -1,0 +1,55 @@
+"""Features as igv.js wants them: with a colour, and with the rows of their pop-up."""
+
+import re
+from html import escape
+from typing import Any
+
+from sapannot.tracks import colours
+from sapannot.tracks.wording import IN_FRAME, LABELS, TRUNCATING
+
+# Ranks beside those of scores, which are the scores themselves.
+_TRUNCATING_RANK, _IN_FRAME_RANK, _LOWEST_RANK = 2, 0.5, -1
+
+
+def _severity(feature: dict[str, Any]) -> tuple[float, str]:
+    """The rank by which the worst is drawn on top, and the colour."""
+    effects = set(feature.get("effect", "").split("|"))
+    if effects <= TRUNCATING or feature.get("truncating"):
+        return _TRUNCATING_RANK, colours.TRUNCATING
+    if (score := feature.get("score", feature.get("score_max"))) is not None:
+        return score, colours.on_white(score)
+    if effects & (TRUNCATING | IN_FRAME):
+        return _IN_FRAME_RANK, colours.UNSCORED
+    return _LOWEST_RANK, colours.GREY
+
+
+def _in_words(key: str, value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    if key in ("effect", "note", "acmg"):
+        value = value.replace("_variant", "").replace("_", " ")
+    return str(value).replace("|", " or " if key in ("effect", "candidates") else ", ")
+
+
+def _rows(feature: dict[str, Any]) -> dict[str, str]:
+    """igv.js puts these into its pop-up as HTML, inside an attribute too."""
+    values = {**feature, "variant": feature["id"], "id": feature.get("name")}
+    if feature["type"] in ("summary", "residue"):
+        values |= {"score": None, "score_max": feature.get("score"), "variant": None}
+    elif feature["type"] == "sample":
+        values |= {"score": None, "variant": None}
+    elif "score" in feature:
+        values["score_max"] = None
+    known = (key for key in LABELS if values.get(key) is not None)
+    rows = {LABELS[key]: escape(_in_words(key, values[key])) for key in known}
+    if "link" in feature:
+        rows[LABELS["link"]] = f"<a href='{escape(feature['link'])}'>Explanation</a>"
+    return rows
+
+
+def igv_variant(feature: dict[str, Any], labelled: bool) -> dict[str, Any]:
+    rank, colour = _severity(feature)
+    label = feature.get("label", feature.get("allele", "")).removeprefix("p.") * labelled
+    # igv.js shows every plain property in the pop-up, and no nested one.
+    drawn = {"rank": rank, "label": re.sub(r"[^\w/*=?]", "", label)[:30]}
+    return {**_rows(feature), "color": colour, "drawn": drawn}

@@ -1,0 +1,31 @@
+"""Where a genome view opens when it is given no place."""
+
+from collections.abc import Sequence
+
+from sapannot.consequence.alleles import place_of
+from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.server import protein
+from sapannot.server.user_vcf import UserSource
+from sapannot.tracks.saturation import coding_blocks
+from sapannot.vcf.region import Region
+
+_FLANK = 100
+# A gene and a residue that most geneticists know, with a whole exon of scores around it.
+_GENE, _RESIDUE = "BRAF", 600
+
+
+def opening_locus(assembly: Assembly, tracks: Sequence[UserSource]) -> str:
+    """Around the highest score of the user's variants, or else in a coding exon."""
+    place = max((track.worst() for track in tracks), default=(0, -1))[1]
+    number = assembly.pack.find(_GENE)
+    if (
+        place < 0
+        and number is not None
+        and (codon := protein.locus(assembly, number, _RESIDUE - 1))
+    ):
+        region = Region.parse(codon)
+        place = place_of(assembly.contig_number(region.contig), region.start)
+    if place < 0:
+        place = int(coding_blocks(assembly).start[0])
+    contig, position = assembly.contigs[place >> CONTIG_SHIFT], (place & LAST_POSITION) + 1
+    return f"{contig}:{max(position - _FLANK, 1)}-{position + _FLANK}"
