@@ -124,7 +124,10 @@ def export_files(folder, *names, inputs=()):
 
 
 def test_only_what_an_export_wrote_is_replaced_or_removed(tmp_path):
+    export_files(tmp_path, "a.vcf.gz")
+    (tmp_path / "a.vcf.gz").chmod(0o600)
     export_files(tmp_path, "a.vcf.gz", "hub.txt")
+    assert (tmp_path / "a.vcf.gz").stat().st_mode & 0o777 == 0o600
     with pytest.raises(UsageError, match="would replace the input"):
         export_files(tmp_path, "b.vcf.gz", inputs=[tmp_path / "a.vcf.gz"])
     with pytest.raises(OSError), replacing_export(tmp_path, [], []) as stage:

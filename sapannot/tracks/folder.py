@@ -35,8 +35,9 @@ def _recorded(folder: Path) -> dict[str, str]:
 def _earlier(folder: Path, names: Iterable[str], inputs: Sequence[StrPath | None]) -> list[Path]:
     """The files of an earlier export. Any other file that has one of `names` stops this one."""
     record = _recorded(folder)
-    present = [file for name in (*names, *record) if os.path.lexists(file := folder / name)]
-    for file in dict.fromkeys(present):
+    files = (folder / name for name in dict.fromkeys([*names, *record]))
+    present = list(filter(os.path.lexists, files))
+    for file in present:
         refuse_overwrite(file, *inputs)
         if file.is_symlink() or not file.is_file() or record.get(file.name) != _digest(file):
             known = file.name in record
@@ -62,7 +63,10 @@ def replacing_export(
         record = {file.name: _digest(file) for file in sorted(stage.iterdir())}
         # An export can take minutes, in which a file may have come.
         for file in _earlier(folder, record, inputs):
-            file.unlink(missing_ok=True)
+            if file.name in record:
+                # A private file stays private.
+                shutil.copymode(file, stage / file.name)
+            file.unlink()
         with open_output(folder / RECORD) as output:
             output.write(json.dumps(record, indent=1).encode() + b"\n")
         for name in record:
