@@ -186,6 +186,17 @@ def test_another_assembly_shows_the_same_thing(server, page, moved):
     assert server.get(f"{page}assembly=GRCh37&from=GRCh38", 302).headers["Location"] == moved
 
 
+def test_another_assembly_does_not_lead_to_a_second_gene_of_the_same_protein(server):
+    def genes(assembly, locus):
+        found = server.json(f"/api/region/sapannot_{assembly}/{locus}")["features"]
+        return {feature["gene"] for feature in found}
+
+    for gene, locus in (("HBA2", "16:172900-173000"), ("HBA1", "16:176700-176800")):
+        moved = server.get(f"/genome?locus={locus}&assembly=GRCh37&from=GRCh38", 302)
+        there = moved.headers["Location"].partition("locus=")[2]
+        assert genes("GRCh38", locus) == genes("GRCh37", there) == {gene}
+
+
 def test_every_mark_stands_out_from_white_and_a_frameshift_from_an_intron():
     marks = [{"effect": "missense_variant", "score": n / 100} for n in range(101)]
     marks += [{}, {"effect": "inframe_deletion"}, {"effect": "frameshift_variant"}]

@@ -78,6 +78,8 @@ def run(options: Namespace) -> None:
                 max_request_header_size=LONGEST_BODY,
                 outbuf_overflow=16 << 20,
                 outbuf_high_watermark=1 << 20,
+                # A client that is dropped or hangs up is no error of the server.
+                log_socket_errors=False,
                 # A proxy on this machine may say that the client spoke HTTPS.
                 trusted_proxy="127.0.0.1",
                 trusted_proxy_headers={"x-forwarded-proto"},

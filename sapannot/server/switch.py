@@ -18,32 +18,30 @@ from sapannot.tracks.saturation import coding_blocks
 from sapannot.vcf.region import Region
 
 _GENOMIC = re.compile(r"([^\s:-]+)[\s:-]+([0-9]{1,10})[\s:-]*([ACGT]+)[\s:/>-]+([ACGT]+)", re.I)
+_MOST_ANCHORS = 200
 
 
-def _nearest_coding(assembly: Assembly, contig: int, position: int) -> int | None:
+def _anchors(assembly: Assembly, contig: int, position: int) -> list[int]:
+    """The nearest base of each of the nearest coding blocks, the nearest first."""
     blocks = coding_blocks(assembly).within(place_of(contig, 0), place_of(contig, LAST_POSITION))
-    if not blocks.bases:
-        return None
     place = place_of(contig, position)
     nearest = np.clip(place, blocks.start, blocks.end - 1)
-    return int(nearest[abs(nearest - place).argmin()]) & LAST_POSITION
+    return (nearest[abs(nearest - place).argsort()[:_MOST_ANCHORS]] & LAST_POSITION).tolist()
 
 
 def _moved(old: Assembly, new: Assembly, contig: int, position: int) -> tuple[str, int] | None:
     """The contig and the position that lie as far from the nearest codon on `new` as on `old`."""
-    if (anchor := _nearest_coding(old, contig, position)) is None:
-        return None
-    residues = CodingMap(old.pack, old.name).residues(old.contigs[contig], anchor, anchor + 1)
-    for number, (index, *_) in residues.items():
-        residue = int(index - old.pack.starts[number])
-        loci = [protein.locus(assembly, number, residue) for assembly in (old, new)]
-        if loci[0] and loci[1]:
-            before, after = Region.parse(loci[0]), Region.parse(loci[1])
-            # Several genes may make one protein, and its locus is that of the first.
-            same = (
-                old.contig_number(before.contig) == contig and before.start <= anchor < before.end
+    coding = CodingMap(old.pack, old.name)
+    for anchor in _anchors(old, contig, position):
+        for number, (index, *_) in coding.residues(old.contigs[contig], anchor, anchor + 1).items():
+            # A protein that several genes make, as SMN1 and SMN2 do, marks no one place.
+            if any((assembly.protein == number).sum() != 1 for assembly in (old, new)):
+                continue
+            residue = int(index - old.pack.starts[number])
+            before, after = (
+                Region.parse(str(protein.locus(a, number, residue))) for a in (old, new)
             )
-            return after.contig, after.start + position - (before.start if same else anchor)
+            return after.contig, after.start + position - before.start
     return None
 
 
@@ -52,7 +50,7 @@ def region_on(new: Assembly, old: Assembly, segment: Segment) -> str:
     if width == old.contig_lengths[segment.number] and new.contig_number(segment.name) >= 0:
         return segment.name
     if not (moved := _moved(old, new, segment.number, segment.start + width // 2)):
-        abort(404, f"the gene nearest to this place on {old.name} is not placed on {new.name}")
+        abort(404, f"no gene near this place on {old.name} has one place on {new.name}")
     contig, start = moved[0], moved[1] - width // 2
     start = max(min(start, new.contig_lengths[new.contig_number(contig)] - width), 0)
     return f"{contig}:{start + 1}-{start + width}"
@@ -75,7 +73,7 @@ def variant_on(new: Assembly, old: Assembly, text: str) -> str:
     found = explained(text, old)
     if not (found["gene"] and found["effect"]):
         return text
-    telling = ("protein", "hgvsp") if found["hgvsp"] else ("protein", "hgvsc", "effect")
+    telling = ("gene", "hgvsp") if found["hgvsp"] else ("gene", "hgvsc", "effect")
     for name in _names(text, found, old, new):
         with suppress(UsageError):
             there = explained(name, new)
