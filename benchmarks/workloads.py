@@ -8,7 +8,7 @@ import numpy as np
 
 from sapannot.build.gene_models import read_gene_models
 from sapannot.files import open_binary, open_text
-from sapannot.genes.dna import base_codes
+from sapannot.genes.codons import base_codes
 from sapannot.genes.fasta import read_fasta
 from sapannot.output.destination import open_annotated
 
@@ -17,8 +17,10 @@ GENOME_RECORDS, COHORT_RECORDS, COHORT_SAMPLES = 3_800_000, 38_000, 2504
 
 def one_transcript_each(gff: Path, target: Path) -> list[tuple[int, int]]:
     """Write the GFF3 with each gene's longest coding transcript alone. Returns their exons."""
-    models = sorted(read_gene_models(gff), key=lambda m: sum(end - at for at, end in m.exons))
-    whole = (m for m in models if sum(end - at for at, end in m.exons) % 3 == 0)
+    models = sorted(
+        read_gene_models(gff), key=lambda m: sum(end - at for at, end in m.coding_exons)
+    )
+    whole = (m for m in models if sum(end - at for at, end in m.coding_exons) % 3 == 0)
     chosen = {model.gene: model for model in whole}.values()
     names = {f"transcript:{model.name}" for model in chosen}
     with open_text(gff) as lines, open(target, "w") as file:
@@ -28,7 +30,7 @@ def one_transcript_each(gff: Path, target: Path) -> list[tuple[int, int]]:
                 first = line.split("Parent=")[1].split(";")[0].strip()
             if line.startswith("##gff") or first.startswith("gene:") or first in names:
                 file.write(line)
-    return [exon for model in chosen for exon in model.exons]
+    return [exon for model in chosen for exon in model.coding_exons]
 
 
 def make_workloads(fasta: Path, gff: Path, folder: Path) -> None:

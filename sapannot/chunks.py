@@ -14,7 +14,7 @@ from sapannot.errors import DataError, LineError
 
 # A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
 # arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
-CHUNK_LINES, CHUNK_BYTES = 80_000, 1 << 20
+CHUNK_LINES, CHUNK_BYTES = 320_000, 1 << 20
 _GROWTH, _MAPPED_GROWTH = 12, 32
 # Room for a million samples of 130 bytes each.
 LONGEST_LINE = 128 << 20
@@ -62,27 +62,28 @@ def bytes_of(chunk: Chunk) -> bytes:
     return chunk if isinstance(chunk, bytes) else bytes(text_of(chunk))
 
 
-class Packed(NamedTuple):
-    """Pieces as another process can take them: those that lie in a span, by their place in it."""
+class Packed:
+    """The pieces of output for a chunk. Those that lie in a span pass to another process by their
+    place in it, and are not copied."""
 
-    span: Span | None
-    pieces: list[bytes | slice]
+    def __init__(self, pieces: Pieces, chunk: Chunk, text: memoryview) -> None:
+        self.pieces, self._text = pieces, text
+        self._span = chunk if isinstance(chunk, Span) else None
 
-    @classmethod
-    def of(cls, pieces: Pieces, chunk: Chunk, text: memoryview) -> "Packed":
-        span = chunk if isinstance(chunk, Span) else None
+    def _by_place(self, piece: bytes | memoryview) -> bytes | slice:
+        if not (
+            self._span and isinstance(piece, memoryview) and piece.obj is self._text.obj and piece
+        ):
+            return bytes(piece)
+        inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, self._text))
+        return slice(inner - outer, inner - outer + len(piece))
 
-        def packed(piece: bytes | memoryview) -> bytes | slice:
-            if not (span and isinstance(piece, memoryview) and piece.obj is text.obj and piece):
-                return bytes(piece)
-            inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, text))
-            return slice(inner - outer, inner - outer + len(piece))
+    def __getstate__(self) -> tuple[Span | None, list[bytes | slice]]:
+        return self._span, list(map(self._by_place, self.pieces))
 
-        return cls(span, list(map(packed, pieces)))
-
-    def unpacked(self) -> Pieces:
-        text = text_of(self.span or b"")
-        return [text[piece] if isinstance(piece, slice) else piece for piece in self.pieces]
+    def __setstate__(self, state: tuple[Span | None, list[bytes | slice]]) -> None:
+        self._span, self._text = state[0], text_of(state[0] or b"")
+        self.pieces = [self._text[one] if isinstance(one, slice) else one for one in state[1]]
 
 
 def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:

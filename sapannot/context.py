@@ -3,15 +3,15 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from sapannot import __version__
-from sapannot.consequence import detect
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.genes.assembly import Assembly
-from sapannot.genes.settled import with_settled_codons
+from sapannot.genes.assembly import Assembly, Choice
+from sapannot.genes.lengths import by_lengths, with_mitochondrion
+from sapannot.genes.settled import with_settled_bases
 from sapannot.output.fields import Key, keys_with
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import Column
@@ -20,14 +20,6 @@ from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
 
 _SYNONYMS = {"hg19": "grch37", "hg38": "grch38"}
-
-
-class Choice(NamedTuple):
-    """An assembly, and how it was found. `known` is false if any would give the same answers."""
-
-    assembly: Assembly
-    how: str
-    known: bool = True
 
 
 class Context:
@@ -88,7 +80,7 @@ class Context:
 
     @cached_property
     def genome(self) -> Any:
-        from sapannot.genes.dna import Genome
+        from sapannot.genes.genome import Genome
 
         return Genome(self._fasta) if self._fasta else None
 
@@ -96,15 +88,15 @@ class Context:
     def _fasta_fits(self) -> list[str]:
         """The assemblies that the FASTA's contig lengths allow."""
         stored = [Assembly(self.pack, name) for name in self.pack.assemblies]
-        fitting = detect.by_lengths(stored, self.genome.lengths, str(self._fasta))
+        fitting = by_lengths(stored, self.genome.lengths, str(self._fasta))
         return [assembly.name for assembly in fitting or stored]
 
     def assembly(self, name: str) -> Assembly:
-        """An assembly with the codons of `sapannot setup`, and of the FASTA if that is of it."""
+        """An assembly with the bases of `sapannot setup`, and of the FASTA if that is of it."""
         if name not in self._assemblies:
-            assembly = with_settled_codons(Assembly(self.pack, name))
+            assembly = with_settled_bases(Assembly(self.pack, name))
             if self._fasta and name in self._fasta_fits:
-                assembly = self.genome.settling(assembly)
+                assembly = self.genome.under(assembly)
             self._assemblies[name] = assembly
         return self._assemblies[name]
 
@@ -114,9 +106,7 @@ class Context:
         """The assemblies that the options and the header of an input leave possible."""
         claims = [("--assembly", [self.given_assembly])] if self.given_assembly else []
         if lengths:
-            fitting = detect.by_lengths(
-                list(map(self.assembly, self.pack.assemblies)), lengths, name
-            )
+            fitting = by_lengths(list(map(self.assembly, self.pack.assemblies)), lengths, name)
             claims += [("contig lengths", [a.name for a in fitting])] if fitting else []
         if declared:
             if not (known := self.assembly_name(declared)):
@@ -130,12 +120,12 @@ class Context:
                 raise DataError(f"{name}: {names[0]} by {source}, but {possible[0]} by {how}")
             possible = [one for one in possible if one in names]
         assemblies = (self.assembly(one) for one in possible)
-        return [Choice(detect.with_mitochondrion(a, lengths or {}, name), how) for a in assemblies]
+        return [Choice(with_mitochondrion(a, lengths or {}, name), how) for a in assemblies]
 
     def provenance(self, choice: Choice) -> str:
         """Which data a run used, for the header of its output."""
         model, assembly = self.scorer.model, choice.assembly
-        codons = "+".join(["pack", *assembly.codon_sources])
+        codons = "+".join(["pack", *assembly.dna_sources])
         return (
             f"{__version__} assembly:{assembly.name if choice.known else 'undetermined'}"
             f" pack:{assembly.digest} model:{model.predictor}-{model.digest}"

@@ -7,12 +7,11 @@ from typing import IO
 
 from sapannot.chunks import Chunk, LineCounter, bytes_of
 from sapannot.consequence import detect
-from sapannot.consequence.alleles import Hits
-from sapannot.context import Choice
-from sapannot.genes.assembly import Assembly
+from sapannot.consequence.table import Consequences
+from sapannot.genes.assembly import Assembly, Choice
 
-# For a chunk: how many records it has, and their hits on each of some assemblies.
-Probe = Callable[[bytes, Sequence[Assembly]], tuple[int, Sequence[Hits]]]
+# For a chunk: how many records it has, and their consequences on each of some assemblies.
+Probe = Callable[[bytes, Sequence[Assembly]], tuple[int, Sequence[Consequences]]]
 _HELD_IN_MEMORY = 32 << 20
 
 
@@ -45,5 +44,5 @@ def choosing(
         if found := found or evidence.decide(final=True):
             choice = Choice(found, "REF agreement")
         else:
-            choice = Choice(assemblies[0], "", known=False)
+            choice = Choice.standing_in(assemblies[0])
         yield choice, chain(_replay(spool, sizes), chunks)

@@ -1,38 +1,61 @@
 #!/usr/bin/env bash
 # Makes the embedded pack and the shipped models anew, in a checkout that is installed with
 # `pip install -e '.[language]'`. It needs DIAMOND. CREDITS.md says where the files come from.
-# Usage: share/rebuild.sh DATA HOMOLOGS.fasta [JOBS]
+# Usage: share/rebuild.sh DATA HOMOLOGS.fasta [JOBS [STEP...]]
+# By default the steps are `genes isoforms models summaries`, which keep the tracks of the
+# Swiss-Prot proteins. `bare tracks models summaries` computes those anew too, which takes days.
 set -euo pipefail
 embeddable=$(realpath "$1")/embeddable external=$(realpath "$1")/external
-homologs=$(realpath "$2") jobs=${3:-2}
+homologs=$(realpath "$2") jobs=${3:-2} steps=${*:4}
 cd "$(dirname "$0")"
 labels=(humsavar.tsv.gz "$external"/labels/clinvar_{with_peers,2025_genomic.GRCh38}.tsv.gz)
+esm=facebook/esm2_t30_150M_UR50D
 
-rm -r pack
-sapannot build -o pack -j "$jobs" --embedded-sources "$embeddable" --homologs "$homologs" \
-    --modified-residues "$embeddable/modified_residues.tsv.gz" \
-    --domains "$embeddable/pfam_domains.tsv.gz" \
-    --pfam-names "$embeddable/pfam_names.tsv.gz" \
-    --interface-exons "$embeddable/interface_exons.GRCh38.tsv.gz"
-
-# More known codons make more of the genomic labels usable. They stay out of the pack.
+# No step may see what this user has set up.
 SAPANNOT_DATA=$(mktemp -d)
 export SAPANNOT_DATA
-sapannot setup --cds "$external/genome/ensembl110_cds.partial.fa.gz"
-sapannot setup --fasta "$external/genome/GRCh38.chr21.fa.gz"
+trap 'rm -r "$SAPANNOT_DATA"' EXIT
 
-sapannot build --pack pack -o pack -j "$jobs" --esm facebook/esm2_t30_150M_UR50D \
-    "${labels[@]/#/--encoder-labels=}" \
-    --encoder-scans "$external/labels/mutational_scans.tsv.gz" \
-    --encoder-accessibility "$external/protein/pdb_residues.tsv.gz" \
-    --encoder-secondary "$external/protein/alphafold_dssp8.tsv.gz"
-sapannot train -o models/default.sap -j "$jobs" --drop-conflicts "${labels[@]}"
-rm -r "$SAPANNOT_DATA"
+genes() {
+    sapannot build -o new -j "$jobs" --partial --utr-bases 500 "$@" \
+        --genes "$embeddable"/{refseq,gencode31}.GRCh38.genepred.gz \
+        --fasta "$embeddable/GRCh38.partial.fa.gz" \
+        --genes "$embeddable"/{refseq,gencode31}.GRCh37.genepred.gz \
+        --fasta "$embeddable/GRCh37.partial.fa.gz" \
+        --proteins "$embeddable/swissprot_human.fasta.gz" \
+        --mane "$embeddable/mane_1.5_summary.tsv.gz" --hgnc "$embeddable/hgnc.tsv.gz"
+    rm -r pack
+    mv new pack
+}
 
-# The rest must see the pack's own codons alone.
-mkdir "$SAPANNOT_DATA"
-for predictor in oner tree svm umda-svm; do
-    sapannot train --predictor "$predictor" -o "models/$predictor.sap" -j "$jobs"
+bare() { genes --no-tracks; }
+
+isoforms() {
+    sapannot build --pack pack -o pack -j "$jobs" --more-homologs "$homologs" --esm "$esm"
+}
+
+tracks() {
+    sapannot build --pack pack -o pack -j "$jobs" --homologs "$homologs" \
+        --modified-residues "$embeddable/modified_residues.tsv.gz" \
+        --domains "$embeddable/pfam_domains.tsv.gz" \
+        --pfam-names "$embeddable/pfam_names.tsv.gz" \
+        --interface-exons "$embeddable/interface_exons.GRCh38.tsv.gz"
+    sapannot build --pack pack -o pack -j "$jobs" --esm "$esm" \
+        "${labels[@]/#/--encoder-labels=}" \
+        --encoder-scans "$external/labels/mutational_scans.tsv.gz" \
+        --encoder-accessibility "$external/protein/pdb_residues.tsv.gz" \
+        --encoder-secondary "$external/protein/alphafold_dssp8.tsv.gz"
+}
+
+models() {
+    sapannot train -o models/default.sap -j "$jobs" --drop-conflicts "${labels[@]}"
+    for predictor in oner tree svm umda-svm; do
+        sapannot train --predictor "$predictor" -o "models/$predictor.sap" -j "$jobs"
+    done
+}
+
+summaries() { sapannot export --summary -o pack -j "$jobs"; }
+
+for step in ${steps:-genes isoforms models summaries}; do
+    "$step"
 done
-sapannot export --summary -o pack -j "$jobs"
-rmdir "$SAPANNOT_DATA"

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import back_translated
 from hypothesis import settings
+from made_up import gff3, make_genome
 
 import sapannot
 from sapannot.genes.codons import reverse_complement
@@ -103,4 +104,18 @@ def tiny_genes(tmp_path_factory, pack):
     ]
     return SimpleNamespace(
         folder=folder, exons=exons, options=options, alignment=folder / "INS.a3m"
+    )
+
+
+@pytest.fixture(scope="session")
+def made_up(run, tmp_path_factory):
+    """The genome of `made_up.py` as files and as a pack, which has no tracks."""
+    folder, (dna, genes) = tmp_path_factory.mktemp("made_up"), make_genome()
+    fasta, gff, pack = folder / "genome.fa", folder / "genes.gff3", folder / "pack"
+    fasta.write_text(f">1\n{dna}\n")
+    gff.write_text(gff3(genes))
+    run("build", "-o", pack, "--genes", gff, "--fasta", fasta, "--assembly", "toy", "--no-tracks")
+    annotator = sapannot.Annotator(pack=pack)
+    return SimpleNamespace(
+        dna=dna, genes=genes, fasta=fasta, gff=gff, pack=pack, annotator=annotator
     )

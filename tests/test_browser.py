@@ -11,7 +11,7 @@ from clients.serving import NODE_MODULES, npm_file, patient_file, serving
 from helpers import vcf
 from werkzeug.serving import make_server
 
-from sapannot.consequence.alleles import place_of
+from sapannot.genes.places import place_of
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_URL
 from sapannot.tracks.saturation import coding_blocks

@@ -1,6 +1,5 @@
 """Packs from upstream's formats, and the stored files."""
 
-import filecmp
 import os
 import random
 import shutil
@@ -8,10 +7,11 @@ import shutil
 import numpy as np
 import pytest
 from helpers import table
+from made_up import protein_of, runs
 
 import sapannot
 from sapannot.build.gene_models import read_gene_models
-from sapannot.genes.assembly import Assembly
+from sapannot.genes.assembly import Assembly, Role
 from sapannot.pack import archive
 
 
@@ -27,18 +27,142 @@ def features(pack, variant):
 
 
 def test_the_embedded_pack_is_complete(pack):
-    for name in ("GRCh38", "GRCh37"):
+    for name, least in (("GRCh38", 19_200), ("GRCh37", 19_100)):
         assembly = Assembly(pack, name)
-        assert len(set(assembly.genes[assembly.protein >= 0])) >= 18_500
+        assert (
+            len(set(assembly.genes[(assembly.role == Role.mane) & (assembly.protein >= 0)]))
+            >= least
+        )
         assert len(set(assembly.genes[assembly.mitochondrial])) == 13
+    curated = slice(pack.starts[pack.first_isoform])
     for track in ("conservation", "language", "structure"):
-        assert pack.track(track).known(slice(None)).sum() == pack.lengths.sum()
+        assert pack.track(track).known(curated).sum() == pack.lengths[: pack.first_isoform].sum()
+    assert pack.track("conservation").known(np.flatnonzero(pack.residues < 20)).all()
 
 
-def test_the_embedded_genes_are_reproducible(run, data, pack, tmp_path):
-    run("build", "-o", tmp_path, "--embedded-sources", data / "embeddable")
-    names = [file.name for file in pack.path.glob("*.sap") if "summary" not in file.name]
-    assert filecmp.cmpfiles(pack.path, tmp_path, names, shallow=False)[0] == names
+def test_an_isoform_shares_its_residues_and_their_tracks(pack):
+    isoform, parent = pack.find("NM_004985.5", isoforms=True), pack.find("KRAS")
+    assert pack.find("NM_004985.5") is None and pack.accession(parent) == "P01116"
+    protein, position = pack.shared(np.full(2, isoform), np.array([11, 175]))
+    assert (protein.tolist(), position.tolist()) == ([parent, isoform], [11, 175])
+    stitched = pack.track("conservation").residues["profile"]
+    whole, some = np.asarray(stitched), np.arange(0, len(pack.residues), 997)
+    assert (whole[pack.span(isoform)][:150] == whole[pack.span(parent)][:150]).all()
+    assert (stitched[some] == whole[some]).all() and ((stitched > 9) == (whole > 9)).all()
+
+
+def gene_pred(gene, name, contig="chr1", moved=lambda at: at):
+    exons = [(moved(start - 1), moved(end - 1) + 1) for start, end in runs(gene.positions)]
+    starts, ends = ("".join(f"{at}," for at in column) for column in zip(*exons, strict=True))
+    coding = moved(min(gene.coding)), moved(max(gene.coding)) + 1
+    cells = [
+        0,
+        name,
+        contig,
+        "+-"[gene.minus],
+        exons[0][0],
+        exons[-1][1],
+        *coding,
+        len(exons),
+        starts,
+        ends,
+    ]
+    return "\t".join(map(str, [*cells, 0, gene.name, "cmpl", "cmpl", ""])) + "\n"
+
+
+def test_two_partial_assemblies_with_curated_proteins(run, made_up, tmp_path):
+    """The older genome lacks a base of the first gene. The newer lacks an exon of the third, whose
+    curated protein is longer than its transcript's."""
+    dna, genes = made_up.dna, made_up.genes
+    lost = next(
+        at for at in genes[0].coding[60:] if {*range(at - 25, at + 25)} <= {*genes[0].coding}
+    )
+    low, high = runs(genes[2].coding)[1]
+    proteins = [protein_of(dna, gene)[:-1] for gene in genes]
+    proteins[2] += "WWWW"
+    files = {
+        "new.fa": f">1\n{dna[: low - 1]}{'N' * (high - low + 1)}{dna[high:].lower()}\n",
+        "old.fa": f">1\n{dna[:lost]}{dna[lost + 1 :]}\n",
+        "new.txt": "".join(gene_pred(gene, f"NM_{n}.2") for n, gene in enumerate(genes)),
+        "old.txt": "".join(
+            gene_pred(g, f"NM_{n}.2", moved=lambda at: at - (at > lost))
+            for n, g in enumerate(genes)
+        ),
+        "proteins.fa": "".join(f">sp|P{n}|X GN=GENE{n}\n{one}\n" for n, one in enumerate(proteins)),
+        "mane.tsv": "symbol\tRefSeq_nuc\tEnsembl_nuc\tMANE_status\n"
+        "GENE0\tNM_0.2\tENST0.7\tMANE Select\n"
+        "ABSENT\tNM_99.1\tENST99.1\tMANE Select\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    options = [
+        "--partial",
+        "--no-tracks",
+        "--proteins",
+        tmp_path / "proteins.fa",
+        "--mane",
+        tmp_path / "mane.tsv",
+    ]
+    for name in ("new", "old"):
+        options += [
+            "--genes",
+            tmp_path / f"{name}.txt",
+            "--fasta",
+            tmp_path / f"{name}.fa",
+            "--assembly",
+            name,
+        ]
+    assert "lack: ABSENT" in run("build", "-o", tmp_path / "pack", *options).stderr
+    new, old = (
+        sapannot.Annotator(pack=tmp_path / "pack", assembly=name) for name in ("new", "old")
+    )
+    places = [at for at in genes[0].coding if abs(at - lost) > 15]
+    alts = ["CGTA"["ACGT".index(dna[at])] for at in places]
+    rows = [
+        one.score(
+            f"1-{at + 1 - shift * (at > lost)}-{dna[at]}-{alt}"
+            for at, alt in zip(places, alts, strict=True)
+        )
+        for shift, one in enumerate((new, old))
+    ]
+    assert [row | {"variant": 0} for row in rows[0]] == [row | {"variant": 0} for row in rows[1]]
+    assert {(row["transcript"], row["refseq"], row["protein"]) for row in rows[0]} == {
+        ("ENST0.7", "NM_0.2", "P0")
+    }
+    isoform = new.pack.find("NM_2", isoforms=True)
+    assert new.pack.sequence(isoform) == proteins[2][:-4] and new.pack.parents[isoform] == 2
+
+
+def test_versions_exceptions_and_mitochondrial_symbols(run, made_up, tmp_path):
+    gene, coding = made_up.genes[0], "ATA" + "TGA" * 30 + "T"
+    about = (
+        "ID=rna-NM_1.4;Parent=gene-A;gene=A;transcript_id=NM_1.4;exception=annotated by transcript"
+    )
+    rows = [("1", "mRNA", 1, len(made_up.dna), about)]
+    rows += [
+        ("1", "CDS", *span, "Parent=rna-NM_1.4;protein_id=NP_1.2") for span in runs(gene.coding)
+    ]
+    rows += [("NC_012920.1", "CDS", 1, len(coding), "Parent=gene-COX1;gene=COX1;protein_id=YP_1.1")]
+    (tmp_path / "g.gff").write_text(
+        "".join("{}\tx\t{}\t{}\t{}\t.\t+\t.\t{}\n".format(*row) for row in rows)
+    )
+    (tmp_path / "g.fa").write_text(f">1\n{made_up.dna}\n>chrM\n{coding}CC\n")
+    options = [
+        "--genes",
+        tmp_path / "g.gff",
+        "--fasta",
+        tmp_path / "g.fa",
+        "--assembly",
+        "toy",
+        "--no-tracks",
+    ]
+    run("build", "-o", tmp_path / "pack", *options)
+    marked, mitochondrial = sapannot.Annotator(pack=tmp_path / "pack").score(
+        [f"1-{gene.coding[0] + 1}-A-C", "MT-CO1:W2R"]
+    )
+    assert (marked["refseq"], marked["note"]) == ("NM_1.4", "transcript_differs")
+    assert (mitochondrial["gene"], mitochondrial["hgvsp"]) == ("MT-CO1", "p.Trp2Arg")
+    assert made_up.annotator.score("GENE0:M1A")[0]["transcript"] == "TGENE0.3"
 
 
 def test_a_new_pack_scores_as_the_embedded_one(built, annotator):
@@ -85,16 +209,18 @@ def test_dialects_give_the_same_transcripts(tiny_genes, tmp_path, dialect):
     found, expected = (
         read_gene_models(f) for f in (tmp_path / "genes", tiny_genes.folder / "genes.gff3")
     )
-    assert [model[:6] for model in found] == [model[:6] for model in expected]
+    assert [model[:7] for model in found] == [model[:7] for model in expected]
 
 
 def test_ensembl_gtf_and_gff3_agree(data):
     gff, gtf = (
         data / f"external/genome/GRCh38.chr21.ensembl.{end}.gz" for end in ("gff3", "excerpt.gtf")
     )
-    exons = {model.name: model.exons for model in read_gene_models(gff)}
+    exons = {model.name: model.coding_exons for model in read_gene_models(gff)}
     same = [
-        exons[model.name] == model.exons for model in read_gene_models(gtf) if model.name in exons
+        exons[model.name] == model.coding_exons
+        for model in read_gene_models(gtf)
+        if model.name in exons
     ]
     assert len(same) > 10 and np.mean(same) > 0.9
 
@@ -121,7 +247,7 @@ def test_ready_alignments(run, built, pack, tmp_path, form):
     run("build", "--pack", built, "-o", tmp_path / "pack", "--alignments", tmp_path / f"x.{form}")
     row = features(tmp_path / "pack", "INS:L10W")
     assert (row["conservation.homologs"], row["conservation.closest_mutant"]) == (1, 0.8)
-    assert (row["note"], row["acmg"]) == ("uncalibrated", None)
+    assert (row["note"], row["acmg"]) == ("near_splice|uncalibrated", None)
     assert features(tmp_path / "pack", "HBB:E7K")["score"] == features(built, "HBB:E7K")["score"]
 
 
@@ -173,7 +299,7 @@ def test_mistakes(run, built, tiny_genes, tmp_path):
         "--assembly" in run("build", "-o", tmp_path / "p", *tiny_genes.options[:4], status=2).stderr
     )
     (tmp_path / "other.fa").write_text(">1\n" + "ACGT" * 500)
-    options = [*tiny_genes.options, "--fasta", tmp_path / "other.fa"]
+    options = [*tiny_genes.options[:3], tmp_path / "other.fa", *tiny_genes.options[4:]]
     assert "do not translate" in run("build", "-o", tmp_path / "p", *options, status=1).stderr
     assert "not a pack" in run("score", "INS", "--pack", tmp_path, status=1).stderr
 

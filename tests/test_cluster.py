@@ -10,7 +10,7 @@ import pysam
 import pytest
 from helpers import vcf
 
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
 distributed = pytest.importorskip("distributed")
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sapannot
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
 GENOME, EXON = "sapannot_GRCh38", "7:140753275,140753393"
 

@@ -4,7 +4,8 @@ from plugin_helpers import Reader, build, excerpt, pack_of, random_sequence, unp
 from sapannot_plugins.interaction import Interaction
 
 from sapannot import CodingMap, DataError, Pack, check_feature_plugin
-from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import LAST_POSITION
 
 SEQUENCE = random_sequence(np.random.default_rng(4), 60)
 

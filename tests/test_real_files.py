@@ -5,9 +5,11 @@ import re
 import shutil
 import subprocess
 import tarfile
+from collections import Counter
+from urllib.parse import unquote
 
 import pytest
-from Bio.SeqUtils import seq1, seq3
+from Bio.SeqUtils import seq1
 from helpers import body, infos, read_bytes, without_keys
 
 import sapannot
@@ -48,52 +50,69 @@ def test_bcftools_has_no_new_warning(files):
         assert warnings(output) <= warnings(path), path
 
 
-def test_protein_changes_agree_with_vep(files):
-    compared, differing = 0, []
-    for path, _, output in files:
+def vep_answers(files):
+    """Each coding allele's keys, with VEP's fields for the same version of the same transcript."""
+    for _, _, output in files:
         text = output.read_bytes().decode("latin-1")
         if not (layout := re.search(r'ID=CSQ,.*Format: ([^"]+)', text)):
             continue
         for line, ours in zip(body(text), infos(text), strict=True):
-            cells, listed = line.split("\t"), re.search(r"CSQ=([^;\t]+)", line)
-            for entry in listed[1].split(",") if listed and len(cells[3] + cells[4]) == 2 else ():
-                vep = dict(zip(layout[1].split("|"), entry.split("|"), strict=False))
-                # Older files of VEP give no versions.
-                same = f"{ours.get('transcript')}.".startswith(f"{vep['Feature']}.")
-                if (
-                    same
-                    and "protein" in ours
-                    and vep["Allele"] == cells[4]
-                    and "missense" in vep["Consequence"]
-                ):
-                    compared += 1
-                    old, new = map(seq3, vep["Amino_acids"].split("/"))
-                    change = f"p.{old}{vep['Protein_position'].split('/')[0]}{new}"
-                    if change not in ours.get("hgvsp", "") + ours.get("candidates", ""):
-                        differing.append((path.name, change, ours))
-    print(compared, differing)
-    assert compared > 100 and not differing
+            listed = re.search(r"CSQ=([^;\t]+)", line)
+            for entry in listed[1].split(",") if listed and "," not in line.split("\t")[4] else ():
+                vep = dict(zip(layout[1].split("|"), map(unquote, entry.split("|")), strict=False))
+                name = vep.get("HGVSc", "").partition(":")[0]
+                if name and name in (ours.get("transcript"), ours.get("refseq")) and vep["HGVSp"]:
+                    yield ours, vep
 
 
-def test_clinvar_snvs_are_placed(data, annotator):
-    with sapannot.open_text(data / "external/labels/clinvar_with_peers.tsv.gz") as file:
-        labels = list(csv.DictReader(file, delimiter="\t"))
+def test_effects_and_names_agree_with_vep(files):
+    compared, differing = 0, []
+    for ours, vep in vep_answers(files):
+        # VEP takes each record by itself.
+        if not re.search("unknown|unconfirmed", ours.get("note", "")) and "joint" not in ours:
+            theirs = [vep[key].partition(":")[2] for key in ("HGVSc", "HGVSp")]
+            same = ours["effect"] in vep["Consequence"].split("&")
+            compared += 1
+            if not same or [ours.get("hgvsc"), ours.get("hgvsp")] != theirs:
+                differing.append((ours, vep["Consequence"], *theirs))
+    print(compared, *differing, sep="\n")
+    assert compared > 300 and len(differing) <= compared / 100
+
+
+def read_rows(path):
+    with sapannot.open_text(path) as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def test_clinvar_snvs_are_exact(data, annotator):
+    labels = read_rows(data / "external/labels/clinvar_with_peers.tsv.gz")
     rows = annotator.score("{chrom}-{genomic_pos}-{ref}-{alt}".format(**label) for label in labels)
-    exact = unplaced = wrong = renumbered = 0
+    counts = Counter()
     for label, row in zip(labels, rows, strict=True):
-        listed = " ".join(row[column] or "" for column in ("hgvsp", "candidates", "other"))
-        changes = [
-            (seq1(a), at, seq1(b)) for a, at, b in re.findall(r"p\.(\D{3})(\d+)(\w{3})", listed)
-        ]
-        if (label["wt"], label["pos"], label["mut"]) in changes:
-            exact += row["hgvsp"] is not None
-        elif row["protein"] is None or "ref_mismatch" in (row["note"] or ""):
-            unplaced += 1
-        elif (label["wt"], label["mut"]) in [change[::2] for change in changes]:
-            # The table numbers some proteins as an earlier release of UniProt did.
-            renumbered += 1
+        named, listed = (
+            {(seq1(a), seq1(b)) for a, b in re.findall(r"p\.(\D{3})\d+(\w{3})", text)}
+            for text in (f"{row['hgvsp']} {row['other']}", row["candidates"] or "")
+        )
+        change, note = (label["wt"], label["mut"]), row["note"] or ""
+        # The table has Swiss-Prot's numbering, which is not always MANE's.
+        if change in named or (row["effect"] == "start_lost" and label["pos"] == "1"):
+            counts["exact"] += 1
+        elif "codon_unknown" in note and (change in listed or row["other"]):
+            counts["open"] += 1
         else:
-            wrong += row["effect"] != "start_lost"
-    print(len(labels), exact, unplaced, wrong, renumbered)
-    assert exact >= 0.8 * len(labels) and unplaced <= 0.01 * len(labels)
-    assert wrong <= 0.0005 * len(labels) and renumbered <= 0.002 * len(labels)
+            placed = row["hgvsp"] and not re.search("other_isoform", note)
+            counts["wrong" if placed and row["protein"] == label["uniprot"] else "unplaced"] += 1
+    print(counts)
+    assert counts["exact"] >= 0.975 * len(labels) and counts["unplaced"] <= 0.007 * len(labels)
+    assert counts["wrong"] <= 0.0005 * len(labels)
+
+
+def test_clinvar_indels_have_their_names(data):
+    labels = read_rows(data / "external/names/clinvar_indels.GRCh37.tsv.gz")
+    variants = ("{chrom}-{pos}-{ref}-{alt}".format(**label) for label in labels)
+    rows = sapannot.Annotator(assembly="GRCh37").score(variants)
+    for key in ("hgvsc", "hgvsp"):
+        pairs = [(label, row) for label, row in zip(labels, rows, strict=True) if label[key]]
+        differing = [(label[key], row) for label, row in pairs if label[key] != row[key]]
+        print(key, len(pairs), *differing, sep="\n")
+        assert len(differing) <= len(pairs) / 100

@@ -1,12 +1,16 @@
 """Each kind of allele gets the right effect. Positions are on GRCh38 unless a header says not."""
 
+import re
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from helpers import BRAF, EXAMPLE, LENGTHS, infos, vcf
 
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Role
+import sapannot
+from sapannot.genes.assembly import Role
 from sapannot.genes.codons import reverse_complement
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
 
 @pytest.fixture
@@ -25,8 +29,8 @@ def at(annotator):
     assembly = annotator.assembly("GRCh38")
 
     def at(gene, position, ref, alt):
-        transcript = assembly.transcript_of(annotator.pack.find(gene), gene)
-        place = int(assembly.places(transcript)[position - 1])
+        transcript = assembly.named(gene)[0]
+        place = int(assembly.mapper.coding_places(transcript)[position - 1])
         if assembly.minus[transcript]:
             place, ref, alt = place - len(ref) + 1, reverse_complement(ref), reverse_complement(alt)
         return (
@@ -38,29 +42,75 @@ def at(annotator):
 
 def test_example(run):
     found = infos(run("vcf", EXAMPLE).stdout)
-    changes = [one.get("hgvsp") or one.get("candidates") or one["effect"] for one in found]
-    expected = "Ala222Val splice_donor Arg534Gln Cys282Tyr inframe_deletion Gly542Ter Gly551Asp"
-    expected += (
-        " Val600Glu Glu7Val Gly12Asp Arg408Trp Arg175His Pro72Arg frameshift Cys130Arg Arg340His"
-    )
-    assert all(name in change for name, change in zip(expected.split(), changes, strict=True))
-    assert float(found[11]["score_max"]) > 0.8 > 0.5 > float(found[12]["score"])
+    expected = "Ala222Val 1905+1G>A Arg534Gln Cys282Tyr Phe508del Gly542Ter Gly551Asp Val600Glu"
+    expected += " Glu7Val Gly12Asp,p.Gly12Val Arg408Trp Arg175His Pro72Arg Gln1756ProfsTer74"
+    expected += " Cys130Arg Arg340His"
+    assert [one.get("hgvsp", one["hgvsc"])[2:] for one in found] == expected.split()
+    assert float(found[11]["score"]) > 0.8 > 0.5 > float(found[12]["score"])
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ("17 7675088 C T", "TP53 NM_000546.6 c.524G>A p.Arg175His missense_variant 5/11"),
+        (
+            "7 117559590 ATCT A",
+            "CFTR NM_000492.4 c.1521_1523del p.Phe508del inframe_deletion 11/27",
+        ),
+        ("3 15645186 G C", "BTD NM_001370658.1 c.1270G>C p.Asp424His missense_variant 4/4"),
+        ("11 32392032 G A", "WT1 NM_024426.6 c.1387C>T p.Arg463Ter stop_gained 9/10"),
+        ("12 25245350 C T", "KRAS NM_004985.5 c.35G>A p.Gly12Asp missense_variant 2/5"),
+        (
+            "21 31663787 AAGG TAGA",
+            "SOD1 NM_000454.5 c.[73-3A>T;73G>A] p.Glu25Lys missense_variant 2/5",
+        ),
+        ("7 140753336 AC GT", "BRAF NM_004333.6 c.1798_1799inv p.Val600Thr missense_variant 15/18"),
+        ("16 173598 T C", "HBA2 NM_000517.6 c.427T>C p.Ter143GlnextTer31 stop_lost 3/3"),
+        ("MT 8527 A G", "MT-ATP6 YP_003024031.1 m.8527A>G p.Met1= start_retained_variant 1/1"),
+        ("MT 14484 T C", "MT-ND6 YP_003024037.1 m.14484T>C p.Met64Val missense_variant 1/1"),
+        ("11 46739505 G A", "F2 NM_000506.5 c.*97G>A None 3_prime_UTR_variant 14/14"),
+        ("11 5226925 C G", "HBB NM_000518.5 c.92+5G>C None splice_region_variant intron1/2"),
+        ("11 5227022 G A", "HBB NM_000518.5 c.-1C>T None 5_prime_UTR_variant 1/3"),
+        ("11 5226819 A G", "HBB NM_000518.5 c.93-20T>C None intron_variant intron1/2"),
+    ],
+)
+def test_names_as_reports_have_them(annotate, record, expected):
+    (found,) = annotate(record)
+    keys = ("gene", "refseq", "hgvsc", "hgvsp", "effect", "exon")
+    assert " ".join(str(found.get(key)) for key in keys) == expected
+
+
+def test_an_insertion_that_unknown_bases_may_carry_into_the_exon():
+    spellings = ["7-55248980-C-CTCCAGGAAGCCT", "7-55248992-T-TTCCAGGAAGCCT"]
+    left, right = sapannot.Annotator(assembly="GRCh37").score(spellings)
+    assert left["hgvsp"] == right["hgvsp"] == "p.Ala763_Tyr764insPheGlnGluAla"
+    assert left["hgvsc"] == right["hgvsc"] and left["note"] == "flank_unknown"
+    assert left["effect"] == "inframe_insertion|splice_region_variant"
+
+
+def test_stops_that_escape_decay(annotate, at):
+    # HBB's last junction is after c.315.
+    found = annotate(at("HBB", 118, "C", "T"), at("HBB", 271, "G", "T"), at("HBB", 364, "G", "T"))
+    assert [one["hgvsp"][-3:] for one in found] == ["Ter"] * 3
+    assert [one.get("note") for one in found] == [None, "nmd_escape", "nmd_escape"]
 
 
 def test_every_key_of_a_missense_change(annotate):
     (found,) = annotate(BRAF)
-    assert found.pop("score") == found.pop("score_max")
+    assert (score := found.pop("score")) == found.pop("score_max")
     assert 0.5 <= float(found.pop("conf")) <= 1
     assert found.pop("acmg", "PP3").startswith("PP3")
     assert found == {
         "gene": "BRAF",
-        "transcript": "ENST00000646891.1",
+        "transcript": "ENST00000646891.2",
         "protein": "P15056",
         "refseq": "NM_004333.6",
         "hgvsc": "c.1799T>A",
         "hgvsp": "p.Val600Glu",
         "effect": "missense_variant",
         "class": "deleterious",
+        "other": f"BRAF:p.Val640Glu:{score}",
+        "exon": "15/18",
     }
 
 
@@ -72,13 +122,13 @@ def test_contig_spellings_and_lower_case(annotate, contig):
 def test_mitochondrial_spellings_and_code(annotate):
     found = annotate(*(f"{contig} 4472 T A" for contig in ("M", "MT", "chrM", "NC_012920.1")))
     assert [one["effect"] for one in found] == ["start_retained_variant"] * 4
-    # TGA is tryptophan here, and only the first base is known to be T.
+    # TGA is tryptophan here.
     assert annotate("MT 3562 T C")[0]["hgvsp"] == "p.Trp86Arg"
 
 
 def test_padded_alts_and_those_that_are_no_change(annotate):
     (found,) = annotate("7 140753336 AC TC,*,<NON_REF>,A,]13:123]A,NC,GC,<*>,<DEL>,.")
-    assert found["hgvsp"] == "p.Val600Glu,.,.,.,.,.,p.Val600Ala,.,.,."
+    assert found["hgvsp"] == "p.Val600Glu,.,.,p.Val600Ter,.,.,p.Val600Ala,.,.,."
     assert found["effect"].split(",")[3] == "frameshift_variant"
     assert "candidates" not in found
     assert annotate("7 140753336 A <*> END=140753400", "7 140753336 A .") == [{}, {}]
@@ -92,7 +142,7 @@ def test_mnvs(annotate, at):
         "7 140753334 TCA ACT",
     )
     assert (one["hgvsp"], one["hgvsc"]) == ("p.Val600Lys", "c.1798_1799delinsAA") and one["score"]
-    assert "p.Gly551Asn" in plus.get("hgvsp", "") + plus.get("candidates", "")
+    assert plus["hgvsp"] == "p.Gly551Asn"
     assert several["hgvsp"] == "p.Val600_Lys601delinsGluGln"
     assert (
         several["note"] == "multiple_residues" and "score" not in several and several["score_max"]
@@ -107,13 +157,18 @@ def test_indels(annotate):
     effects = ["frameshift_variant", "inframe_deletion", "inframe_insertion", "stop_gained"]
     assert [one["effect"] for one in found] == effects
     assert not any("score" in one for one in found)
+    assert [one["hgvsp"] for one in found[1:]] == [
+        "p.Val600del",
+        "p.Thr599_Val600insTyr",
+        "p.Val600Ter",
+    ]
 
 
 def test_splice_sites_and_the_bases_beside_them(annotate):
     # BRAF's exon 15 is 140753275 to 140753393, on the minus strand.
     records = ["7 140753272 T C", "7 140753273 A C", "7 140753274 C T", "7 140753394 C A"]
     beyond, *sites = annotate(*records, "7 140753395 T C")
-    assert beyond == {}
+    assert beyond["effect"] == "splice_region_variant" and annotate("7 140753254 A C") == [{}]
     assert [one["hgvsc"] for one in sites] == [
         "c.1860+2T>G",
         "c.1860+1G>A",
@@ -130,7 +185,7 @@ def test_splice_sites_and_the_bases_beside_them(annotate):
 
 def test_no_benign_evidence_near_a_junction(annotate, annotator):
     assembly = annotator.assembly("GRCh38")
-    places = assembly.places(assembly.transcript_of(annotator.pack.find("BRCA1"), "BRCA1"))
+    places = assembly.mapper.coding_places(assembly.named("BRCA1")[0])
     edges = [int(p & LAST_POSITION) + 1 for p, q in pairwise(places) if abs(p - q) > 1]
     coding = [
         f"17-{at}-{ref}-{alt}" for at in edges for ref in "ACGT" for alt in "ACGT" if ref != alt
@@ -148,30 +203,36 @@ def test_start_stop_and_selenocysteine(annotate, at):
         at("GPX4", 218, "G", "C"),
     )
     assert (start["effect"], start["hgvsp"]) == ("start_lost", "p.Met1?")
-    assert (lost["effect"], lost["hgvsp"]) == ("stop_lost", "p.Ter767ArgextTer?")
+    assert (lost["effect"], lost["hgvsp"]) == ("stop_lost", "p.Ter767ArgextTer3")
     assert kept["effect"] == "stop_retained_variant"
     assert (selenium["hgvsp"], selenium["note"]) == ("p.Sec73Ser", "selenocysteine")
 
 
-def test_open_codons_are_never_guessed(annotate):
-    same, mixed = annotate("17 7675088 C T", "17 7674894 G A")
+def test_open_codons_are_never_guessed(annotate, at):
+    # The pack has no base of TYR.
+    same, mixed = annotate(at("TYR", 1205, "G", "A"), at("TYR", 832, "C", "T"))
     scores = dict(entry.split(":") for entry in same["candidates"].split("|"))
-    assert set(scores) == {"p.Arg175His", "p.Arg175Gln", "p.Arg175Lys"}
+    assert set(scores) == {"p.Arg402His", "p.Arg402Gln", "p.Arg402Lys"}
     assert same["score_max"] == max(scores.values()) and same["note"] == "codon_unknown"
     assert not {"hgvsp", "score", "conf"} & set(same)
     assert mixed["effect"] == "stop_gained|missense_variant" and "class" not in mixed
 
 
-def test_ref_mismatch(annotate):
-    for found in annotate("7 140753336 G T", "7 140753336 GG G", "7 140753336 GG TT"):
-        assert found["note"] == "ref_mismatch" and "score_max" not in found
+def test_a_wrong_ref_gets_no_score(annotate, at):
+    wrong = ("7 140753336 G T", "7 140753336 GG G", "7 140753336 GG TT", "MT 11778 A G")
+    swapped = ("7 140753336 T A", "7 140753336 TT AC", at("TYR", 1205, "A", "G"))
+    found = annotate(*wrong, *swapped)
+    assert [one["note"] for one in found[:5]] == ["ref_mismatch"] * 4 + ["ref_unconfirmed"]
+    for one in found:
+        assert "ref_" in one["note"]
+        assert not {"score", "score_max", "class", "acmg", "hgvsc", "hgvsp"} & set(one)
 
 
 def test_factor_v_leiden_is_the_reference_in_grch37(run):
     text = vcf("1 169519049 T C", header=LENGTHS["GRCh37"])
     (found,) = infos(run("vcf", "-", input=text).stdout)
-    assert "p.Gln534Arg" in found.get("hgvsp", "") + found.get("candidates", "")
-    assert "protein_differs" in found["note"] and "acmg" not in found
+    assert found["hgvsp"] == "p.Gln534Arg" and "reference_has_variant" in found["note"]
+    assert not {"score", "class", "acmg"} & set(found)
 
 
 def test_pseudoautosomal_genes(annotate, at):
@@ -188,26 +249,36 @@ def test_overlapping_genes(annotate):
 
 def test_isoforms(annotate, annotator):
     assembly = annotator.assembly("GRCh38")
-    mane = ((assembly.genes == b"KRAS") & (assembly.role == Role.other_isoform)).argmax()
-    shared, own = annotate(
-        "12 25245350 C T", f"12 {(assembly.places(mane)[-30] & LAST_POSITION) + 1} T TA"
+    # KRAS has two last coding exons. Swiss-Prot's is that of MANE Plus Clinical.
+    select, clinical = (
+        assembly.mapper.coding_places(one)[-32] for one in assembly.named("KRAS")[:2]
     )
-    assert shared["note"] == "not_mane" and "other" not in shared
-    assert (own["note"], own["effect"]) == ("other_isoform", "frameshift_variant")
+    places = [(select & LAST_POSITION) + 1, (clinical & LAST_POSITION) + 1]
+    records = [f"12 {at} {base} {alt}" for at in places for base in "ACGT" for alt in "ACGT"]
+    found = [one for record in records for one in annotate(record) if "score" in one]
+    assert {(one["protein"], "plus" in one.get("note", "")) for one in found} == {
+        ("NP_004976.2", False),
+        ("P01116", True),
+    }
+    (shared,) = annotate("3 15645186 G C")
+    assert shared["other"] == f"BTD:p.Asp444His:{shared['score']}"
+    assert annotator.score("P43251:D444H")[0]["score"] == float(shared["score"])
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "shared"),
-    [
-        ("0/1 0/0", "1|1 0/0", True),
-        ("0/1 0/0", "0/0 0/1", False),
-        ("./. 0/0/1", "0 1", True),
-        ("0/2 0/0", "0/1 0/1", False),
-        ("0/11 0/0", "0/1 0/1", False),
-    ],
-)
-def test_shared_codon(annotate, first, second, shared):
-    records = [f"7 140753336 A T,<*> . GT {first}", f"7 140753337 C T . GT {second}"]
-    found = annotate(*records, "7 140753338 T A . GT 1/1 1/1", samples=2)
-    assert ["shared_codon" in one.get("note", "") for one in found] == [shared, shared, False]
-    assert found[0]["hgvsp"] == "p.Val600Glu,."
+def test_an_allele_that_is_coding_only_in_another_isoform_says_so(annotator):
+    assembly = annotator.assembly("GRCh38")
+    exons = assembly.mapper.coding_exons(np.flatnonzero(assembly.role == Role.other_isoform))
+    places = np.random.default_rng(0).choice((exons.start + exons.end) // 2, 20_000)
+    codes = assembly.dna.at(places) & 3
+    rows = annotator.score(
+        f"{assembly.contigs[at >> CONTIG_SHIFT]}-{(at & LAST_POSITION) + 1}-N-{'CGTA'[code]}"
+        for at, code in zip(places.tolist(), codes.tolist(), strict=True)
+    )
+    elsewhere = [row for row in rows if "other_isoform" in (row["note"] or "")]
+    assert len(elsewhere) > 100 and not any(row["score"] for row in elsewhere)
+    for row in rows:
+        assert (
+            row in elsewhere
+            or not re.search("UTR|intron|region|^$", row["effect"] or "")
+            or row["other"]
+        ), row

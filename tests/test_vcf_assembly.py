@@ -1,11 +1,9 @@
 """The assembly is told from the file, and never guessed."""
 
-import numpy as np
 import pytest
 from helpers import BRAF, LENGTHS, body, infos, vcf
 
-import sapannot
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
 BRAF_37 = "7 140453136 A T"
 T2T = "##contig=<ID=chr7,length=160567428>"
@@ -44,7 +42,7 @@ def test_both_give_the_same_answers(run):
 @pytest.mark.parametrize("header", ["", LENGTHS["GRCh38"]])
 def test_frequent_mismatches_stop_the_run(run, annotator, tmp_path, header):
     assembly, records = annotator.assembly("GRCh38"), []
-    for place in assembly.exon_start[::500] + 5:
+    for place in assembly.mapper.coding_exons(assembly.scored).start[::500] + 5:
         records.append(f"{assembly.contigs[place >> CONTIG_SHIFT]} {place & LAST_POSITION} A C")
     output = tmp_path / "out.vcf"
     result = run("vcf", "-", "-o", output, input=vcf(*records, header=header), status=1)
@@ -64,18 +62,21 @@ def test_the_two_mitochondrial_sequences(run):
         return infos(run("vcf", "-", input=vcf(f"chrM {position} G A", header=header)).stdout)[0]
 
     assert change(16569, 11778) == change(16571, 11779)
-    assert "p.Arg340His" in change(16569, 11778)["candidates"]
+    assert change(16571, 11779)["hgvsc"] == "m.11778G>A"
+
+
+def test_the_older_mitochondrion_has_bases_of_its_own(run):
+    header = f"{LENGTHS['GRCh37']}\n##contig=<ID=chrM,length=16571>"
+    text = vcf("chrM 8702 G A", "chrM 10399 G A", "chrM 14767 T C", header=header)
+    found = infos(run("vcf", "-", input=text).stdout)
+    assert [one["candidates"] for one in found] == ["p.Ala59Thr:.", "p.Ala114Thr:.", "p.Ile7Thr:."]
 
 
 def test_ucsc_mitochondrion_without_its_length_is_noticed(run, annotator):
     assembly = annotator.assembly("GRCh38")
-    transcript = assembly.transcript_of(annotator.pack.find("MT-ND4"), "MT-ND4")
-    # Tryptophan's codon starts with T, at a position that is one higher in UCSC's sequence.
-    tryptophan = np.flatnonzero(
-        assembly.transcript_residues(transcript) == sapannot.AMINO_ACIDS.index("W")
-    )
-    records = [
-        f"chrM {(p & LAST_POSITION) + 2} T C" for p in assembly.places(transcript)[3 * tryptophan]
-    ]
+    places = assembly.mapper.coding_places(assembly.named("MT-ND4")[0])[::90]
+    # Each position is one higher in UCSC's sequence.
+    pairs = zip((places & LAST_POSITION).tolist(), assembly.dna.at(places).tolist(), strict=True)
+    records = [f"chrM {at + 2} {'ACGT'[base]} {'GTAC'[base]}" for at, base in pairs]
     result = run("vcf", "-", input=vcf(*records, header=LENGTHS["GRCh37"]), status=1)
     assert "16571" in result.stderr

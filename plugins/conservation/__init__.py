@@ -36,6 +36,7 @@ class Conservation(FeaturePlugin):
     description = "the residues that homologs have at the site"
     options = (
         Option("homologs", "protein FASTA to search with DIAMOND", build=True),
+        Option("more-homologs", "the same, only for residues that lack conservation", build=True),
         Option(
             "alignments", "an A3M, Stockholm or aligned FASTA file, or a folder", True, True, "PATH"
         ),
@@ -46,7 +47,12 @@ class Conservation(FeaturePlugin):
         from .build import build_track
 
         if homologs := self.settings.get("homologs"):
-            build_track(builder, searched_alignments(builder.pack, search(builder, homologs)))
+            every = range(len(builder.pack))
+            hits = search(builder, homologs, every)
+            build_track(builder, searched_alignments(builder.pack, hits, every))
+        if (homologs := self.settings.get("more-homologs")) and (some := builder.lacking(TRACK)):
+            hits = search(builder, homologs, some)
+            build_track(builder, searched_alignments(builder.pack, hits, some), filling=True)
         if paths := self.settings.get("alignments"):
             build_track(builder, ready_alignments(builder.pack, paths))
 

@@ -52,16 +52,17 @@ def _diamond(*arguments: object) -> None:
         raise DataError(f"DIAMOND failed: {result.stderr.strip().rpartition(chr(10))[2]}")
 
 
-def search(builder: Builder, homologs: str) -> Path:
-    """DIAMOND's hits for every protein. They are kept in the cache."""
+def search(builder: Builder, homologs: str, proteins: Sequence[int]) -> Path:
+    """DIAMOND's hits for some proteins. They are kept in the cache."""
     with open(homologs, "rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-    pack = builder.pack
-    hits = builder.cache / f"homologs-{pack.meta['digest']}-{content}.tsv"
+        key = hashlib.file_digest(file, "sha256")
+    text = "".join(f">{protein}\n{builder.pack.sequence(protein)}\n" for protein in proteins)
+    key.update(text.encode())
+    hits = builder.cache / f"homologs-{key.hexdigest()[:20]}.tsv"
     if not hits.exists():
         with tempfile.TemporaryDirectory(dir=builder.cache) as folder:
             queries, database, found = (Path(folder, name) for name in ("queries", "db", "hits"))
-            queries.write_text("".join(f">{p}\n{pack.sequence(p)}\n" for p in range(len(pack))))
+            queries.write_text(text)
             threads = ("--threads", builder.workers.count)
             _diamond("makedb", "--in", Path(homologs).absolute(), "--db", database, *threads)
             files = ("--query", queries, "--db", database, "--out", found)
@@ -79,18 +80,24 @@ class Alignment(NamedTuple):
     orthologs: np.ndarray
 
 
-def searched_alignments(pack: Pack, path: Path) -> Iterator[Alignment]:
-    """The alignment of every protein in turn, from the hits of `search`."""
+def searched_alignments(pack: Pack, path: Path, proteins: Sequence[int]) -> Iterator[Alignment]:
+    """The alignment of each protein in turn, from the hits of `search`."""
     best: dict[str, float] = defaultdict(float)
+    # Telling orthologs takes the hits of all proteins, and an isoform would outbid its parent.
+    rivals = pack.first_isoform if len(proteins) == len(pack) else 0
     with open(path) as file:
         for line in file:
-            _, subject, _, _, _, score, _ = line.split("\t", 6)
-            best[subject] = max(best[subject], float(score))
+            query, subject, _, _, _, score, _ = line.split("\t", 6)
+            best[subject] = max(best[subject], float(score) * (int(query) < rivals))
         file.seek(0)
         groups = groupby(map(str.split, file), lambda hit: int(hit[0]))
         found, hits = next(groups, (-1, iter(())))
-        for protein in range(len(pack)):
-            yield _from_hits(pack, protein, list(hits) if protein == found else [], best)
+        for protein in proteins:
+            one = _from_hits(pack, protein, list(hits) if protein == found else [], best)
+            if protein >= rivals:
+                identity = identities(pack.residues[pack.span(protein)], one.homologs)
+                one = one._replace(orthologs=identity >= _ORTHOLOG_IDENTITY)
+            yield one
             if protein == found:
                 found, hits = next(groups, (-1, iter(())))
 

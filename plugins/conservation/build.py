@@ -42,8 +42,9 @@ def _encode(pack: Pack, table: np.ndarray, alignment: Alignment) -> tuple[int, n
     return alignment.protein, np.array(codes, np.uint8)
 
 
-def build_track(builder: Builder, alignments: Iterator[Alignment]) -> None:
-    """Proteins without an alignment keep the values that the pack has."""
+def build_track(builder: Builder, alignments: Iterator[Alignment], filling: bool = False) -> None:
+    """Proteins without an alignment keep the values that the pack has. When `filling`, so do all
+    residues that have any, and models stay calibrated on the track."""
     pack, names = builder.pack, ["depth", "orthologs", "profile", *CLOSEST]
     if TRACK in pack.track_names:
         arrays = {name: values.copy() for name, values in pack.track(TRACK).residues.items()}
@@ -55,6 +56,9 @@ def build_track(builder: Builder, alignments: Iterator[Alignment]) -> None:
     for protein, codes in builder.workers.map(
         partial(_encode, pack, table), alignments, "profiles"
     ):
+        span = pack.span(protein)
+        wanted = (arrays["depth"][span] == 0) | (not filling)
         for name, values in zip(names, codes, strict=True):
-            arrays[name][pack.span(protein)] = values
-    builder.add_track(TRACK, arrays, {"profiles": table})
+            np.copyto(arrays[name][span], values, where=wanted)
+    origin = pack.track(TRACK).origin if filling else None
+    builder.add_track(TRACK, arrays, {"profiles": table}, origin=origin)

@@ -1,8 +1,9 @@
 """The chromosomes of the two human assemblies, from the Genome Reference Consortium."""
 
+import re
 from typing import Any
 
-from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
+from sapannot.genes.contigs import MITOCHONDRION, UCSC_LENGTH, UCSC_MITOCHONDRION
 
 ASSEMBLIES = ("GRCh38", "GRCh37")
 # Name, the lengths in the order of ASSEMBLIES, and the RefSeq version in GRCh38. That in GRCh37 is
@@ -43,5 +44,14 @@ def human_contigs(assembly: str) -> list[dict[str, Any]]:
     ]
     contigs.append({"name": MITOCHONDRION, "length": 16569, "aliases": ["NC_012920.1"]})
     if older:
-        contigs.append({"name": UCSC_MITOCHONDRION, "length": 16571, "aliases": ["NC_001807.4"]})
+        contigs.append(
+            {"name": UCSC_MITOCHONDRION, "length": UCSC_LENGTH, "aliases": ["NC_001807.4"]}
+        )
     return contigs
+
+
+def mitochondrial_symbol(name: str) -> str:
+    """HGNC's symbol for a gene that RefSeq calls ND4, COX1, ATP6 or CYTB."""
+    if not re.fullmatch(r"ND\dL?|COX\d|ATP\d|CYTB", name):
+        return name
+    return "MT-" + name.replace("COX", "CO").replace("CYTB", "CYB")

@@ -20,7 +20,7 @@ COMMANDS = {
     "serve": "serve tracks to genome browsers, and pages to people",
     "export": "write track files for static hosting",
     "plugins": "list the plugins, their columns and their coverage",
-    "setup": "settle the codons that the pack leaves open, once",
+    "setup": "add the bases that the pack lacks, once",
     "build": "make or extend a pack",
     "train": "fit a model on labelled variants",
     "evaluate": "measure a model on labelled variants",

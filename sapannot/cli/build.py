@@ -6,14 +6,15 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from sapannot.build.annotation import build_from_annotation
 from sapannot.build.carry import carry_tracks
-from sapannot.build.embedded import build_embedded
-from sapannot.cli.options import add_jobs, add_pack, say
+from sapannot.build.catalogue import Catalogue
+from sapannot.build.genes import Settings, Source, build_genes
+from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
 from sapannot.pack.store import Pack
@@ -28,14 +29,27 @@ def add_arguments(parser: ArgumentParser) -> None:
     output = "a new folder; or that of --pack, to add tracks to it"
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help=output)
     add_pack(parser)
-    genes = parser.add_mutually_exclusive_group()
-    genes.add_argument("--genes", metavar="FILE", help="Ensembl, GENCODE or RefSeq GFF3 or GTF")
-    embedded = "make the embedded pack's genes from the files that docs/data.md lists"
-    genes.add_argument("--embedded-sources", type=Path, metavar="DIR", help=embedded)
-    parser.add_argument("--fasta", metavar="FILE", help="the genome of --genes")
-    parser.add_argument(
-        "--assembly", metavar="NAME", help="its name, unless it is GRCh38 or GRCh37"
-    )
+    each = "; repeat --genes and --fasta for a second assembly"
+    genes = "GFF3, GTF or genePred; further files place the --proteins that the first does not"
+    parser.add_argument("--genes", action="append", nargs="+", metavar="FILE", help=genes)
+    parser.add_argument("--fasta", action="append", metavar="FILE", help=f"the genome{each}")
+    named = "its name, unless it is GRCh38 or GRCh37"
+    parser.add_argument("--assembly", action="append", default=[], metavar="NAME", help=named)
+    partial = "the genome has lower case for bases borrowed from elsewhere, not for repeats"
+    parser.add_argument("--partial", action="store_true", help=partial)
+    smaller = "store only the first N bases of each 3' UTR, for a smaller pack"
+    parser.add_argument("--utr-bases", type=positive, metavar="N", help=smaller)
+    fresh = "with --genes, carry no tracks over from the pack"
+    parser.add_argument("--no-tracks", action="store_true", help=fresh)
+    for name, about in (
+        (
+            "proteins",
+            "UniProt's FASTA: store all these proteins, and fill unknown codons from them",
+        ),
+        ("mane", "MANE's summary table; by default, the pack's MANE transcripts"),
+        ("hgnc", "HGNC's table of symbols; by default, the pack's names"),
+    ):
+        parser.add_argument(f"--{name}", metavar="FILE", help=about)
     which = (
         "select (MANE Select and Plus Clinical, or else one for each gene), all, or a file of ids"
     )
@@ -61,19 +75,25 @@ def _new_folder(output: Path) -> Iterator[Path]:
 
 
 def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
-    if options.embedded_sources:
-        build_embedded(options.embedded_sources, folder)
-    elif options.genes:
-        given = (options.genes, options.fasta, options.transcripts, options.assembly)
-        say(build_from_annotation(*given, Pack(options.pack), folder))
+    if options.genes:
+        base, files = (
+            Pack(options.pack),
+            zip_longest(options.genes, options.fasta, options.assembly),
+        )
+        catalogue = Catalogue(base, options.proteins, options.mane, options.hgnc)
+        settings = Settings(options.transcripts, options.partial, options.utr_bases)
+        for report in build_genes(
+            list(map(Source._make, files)), catalogue, settings, base, folder
+        ):
+            say(report)
     elif not in_place:
         source = Pack(options.pack).path
         for file in source.glob("**/*.sap"):
-            (folder / file.relative_to(source)).parent.mkdir(exist_ok=True)
+            (folder / file.relative_to(source)).parent.mkdir(exist_ok=True, parents=True)
             shutil.copyfile(file, folder / file.relative_to(source))
     with open_workers(options.jobs, options.scheduler, processes=True) as workers:
         builder, registry = Builder(folder, workers, options.cache.absolute()), options.plugins
-        if options.genes:
+        if options.genes and not options.no_tracks:
             share = carry_tracks(Pack(options.pack), builder)
             say(f"tracks were carried over to {share:.1%} of the residues")
         for name in sorted(registry.features):
@@ -85,9 +105,11 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
 
 
 def run(options: Namespace) -> None:
-    if bool(options.genes) != bool(options.fasta):
-        raise UsageError("--genes and --fasta go together")
-    new_genes = options.genes or options.embedded_sources
+    new_genes = options.genes or []
+    if len(new_genes) != len(options.fasta or []) or len(options.assembly) > len(new_genes):
+        raise UsageError("--genes, --fasta and --assembly go together, once for each assembly")
+    if not new_genes and (options.proteins or options.mane or options.hgnc or options.partial):
+        raise UsageError("--proteins, --mane, --hgnc and --partial need --genes")
     if not (new_genes or any(options.plugins.settings.values())):
         raise UsageError("nothing to build: give --genes with --fasta, or the option of a plugin")
     if options.pack and not new_genes and options.output.resolve() == Path(options.pack).resolve():

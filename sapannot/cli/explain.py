@@ -55,8 +55,9 @@ def _value_lines(plugin: dict[str, Any]) -> Iterator[str]:
         yield _wrapped(str(value["value"]), f"      {value['name']} = ")
 
 
-def _change_lines(change: dict[str, Any], with_values: bool) -> Iterator[str]:
-    yield f"\n{change['hgvsp']} scores {change['score']:.3f}"
+def _change_lines(change: dict[str, Any], protein: str, with_values: bool) -> Iterator[str]:
+    parent = f" of {change['protein']}, the same residue," * (change["protein"] != protein)
+    yield f"\n{change['hgvsp']}{parent} scores {change['score']:.3f}"
     yield from _part_lines(change["parts"])
     if change["lines"]:
         yield "\nEvidence, weighed apart from the score"
@@ -81,7 +82,7 @@ def _lines(found: dict[str, Any], with_values: bool) -> Iterator[str]:
         words += "; settle it once with `sapannot setup`" * (note == "codon_unknown")
         yield _wrapped(f"{note}: {words}", f"  {'note':<12}")
     for change in found["changes"]:
-        yield from _change_lines(change, with_values)
+        yield from _change_lines(change, found["protein"], with_values)
     closing = f"{found['method']} {found['weighing']}"
     yield "\n" + _wrapped(closing if found["changes"] else "Nothing here has a score.", "")
 

@@ -39,7 +39,7 @@ def _variants(pack: Pack, arguments: list[str]) -> Iterator[str]:
         if not isinstance(found, str):
             words = found.string.split()
             # Genes such as A2M and C1R read as changes too.
-            genes = found.string not in arguments and all(pack.lookup(w)[0] for w in words)
+            genes = found.string not in arguments and all(pack.find(w) is not None for w in words)
             yield from words if genes else [found.string]
         elif "." in found and os.path.isfile(found):
             raise UsageError(f"{found} is a file; give a list with -i, and a VCF to `sapannot vcf`")

@@ -1,13 +1,12 @@
-"""Alleles as readers hand them over, and the hits that they make on transcripts."""
+"""Alleles as readers hand them over."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import permutations, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.consequence.effects import Outcome
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
+from sapannot.arrays import offsets_of
 from sapannot.genes.codons import BASES, NO_BASE
 
 _SINGLE_CHANGES = {(BASES[a], BASES[b]): bytes([a, b]) for a, b in permutations(range(4), 2)}
@@ -29,11 +28,6 @@ def trim(ref: str, alt: str) -> tuple[int, str, str]:
     if left < shortest - right and ref[-1 - right] == alt[-1 - right]:
         right += 1
     return left, ref[left : len(ref) - right], alt[left : len(alt) - right]
-
-
-def place_of(contig: int, position: int) -> int:
-    """The place of a 0-based position. It is negative on the unknown contig -1."""
-    return (contig << CONTIG_SHIFT) + min(max(position, 0), LAST_POSITION)
 
 
 class Alleles(NamedTuple):
@@ -62,40 +56,17 @@ class Alleles(NamedTuple):
                     longer[row] = ref, alt
         return cls(places, codes[:, 0], codes[:, 1], longer)
 
-
-class Hits(NamedTuple):
-    """A row for each pair of an allele and a transcript that it changes, ordered by allele.
-
-    `base` is the first position touched in the coding sequence, and `outcome` an index into
-    `outcomes`. `transcript` or `protein` is -1 where there is none.
-    """
-
-    allele: np.ndarray
-    transcript: np.ndarray
-    protein: np.ndarray
-    base: np.ndarray
-    notes: np.ndarray
-    outcome: np.ndarray
-    outcomes: Sequence[Outcome]
-
     @classmethod
-    def of(cls, rows: Iterable[tuple[int, int, int, int, int, Outcome]]) -> "Hits":
-        """From rows of (allele, transcript, protein, base, notes, outcome)."""
-        numbers: dict[Outcome, int] = {}
-        table = [(*row[:5], numbers.setdefault(row[5], len(numbers))) for row in rows]
-        return cls._make([*np.array(table, np.int64).reshape(-1, 6).T, list(numbers)])
+    def joined(cls, parts: Sequence["Alleles"]) -> "Alleles":
+        if len(parts) == 1:
+            return parts[0]
+        firsts = offsets_of(np.array([len(part.place) for part in parts])).tolist()
+        pairs = zip(firsts, parts, strict=False)
+        longer = {first + row: pair for first, part in pairs for row, pair in part.longer.items()}
+        place, ref, alt = (np.concatenate([part[at] for part in parts]) for at in range(3))
+        return cls(place, ref, alt, longer)
 
-    def take(self, rows: np.ndarray) -> "Hits":
-        return Hits._make([*(column[rows] for column in self[:6]), self.outcomes])
-
-    def merged(self, other: "Hits") -> "Hits":
-        if not len(other.allele) or not len(self.allele):
-            return other if len(other.allele) else self
-        shifted = other._replace(outcome=other.outcome + len(self.outcomes))
-        columns = [np.concatenate(pair) for pair in zip(self[:6], shifted[:6], strict=True)]
-        both = Hits._make([*columns, [*self.outcomes, *other.outcomes]])
-        return both.take(np.argsort(both.allele, kind="stable"))
-
-    def by_outcome(self, values: Sequence[int]) -> np.ndarray:
-        """Values given for each of `outcomes`, spread over the rows."""
-        return np.array(values, np.int64)[self.outcome]
+    def spelled(self, row: int) -> tuple[int, str, str]:
+        """The place, REF and ALT of one allele that is a change of bases."""
+        pair = self.longer.get(row) or (BASES[self.ref[row]], BASES[self.alt[row]])
+        return self.place.item(row), *pair

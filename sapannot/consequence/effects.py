@@ -1,15 +1,19 @@
-"""What an allele can do to a protein, and the notes that go with an annotation."""
+"""What an allele can do to a transcript, and the notes that go with an annotation."""
 
-from collections.abc import Iterable
 from enum import IntEnum
-from functools import lru_cache
 from typing import NamedTuple
 
-from sapannot.residues import METHIONINE, STOP, THREE_LETTERS
+import numpy as np
+
+from sapannot.residues import METHIONINE, STOP
+
+#: The bases of a splice site, and of the splice region within an exon and within an intron.
+SPLICE_SITE, JUNCTION_BASES, SPLICE_REGION = 2, 3, 8
 
 
 class Effect(IntEnum):
-    """Sequence Ontology terms, the most severe first, in Ensembl's order."""
+    """Sequence Ontology terms, the most severe first. The order is Ensembl's, but for
+    `coding_sequence_variant`, which may be any of the coding terms."""
 
     splice_acceptor_variant = 0
     splice_donor_variant = 1
@@ -20,27 +24,63 @@ class Effect(IntEnum):
     inframe_insertion = 6
     inframe_deletion = 7
     missense_variant = 8
-    start_retained_variant = 9
-    stop_retained_variant = 10
-    synonymous_variant = 11
-    coding_sequence_variant = 12
+    coding_sequence_variant = 9
+    splice_region_variant = 10
+    start_retained_variant = 11
+    stop_retained_variant = 12
+    synonymous_variant = 13
+    five_prime_utr_variant = 14
+    three_prime_utr_variant = 15
+    intron_variant = 16
+
+
+def bits(*effects: Effect) -> int:
+    """A set of effects is an integer with a bit for each."""
+    return sum({1 << effect for effect in effects})
+
+
+_UTRS = {
+    "five_prime_utr_variant": "5_prime_UTR_variant",
+    "three_prime_utr_variant": "3_prime_UTR_variant",
+}
+TERMS = [_UTRS.get(effect.name, effect.name) for effect in Effect]
+SPLICE_SITES = bits(Effect.splice_acceptor_variant, Effect.splice_donor_variant)
+#: The effects of alleles in the coding sequence or in a splice site.
+CODING = bits(*tuple(Effect)[: Effect.five_prime_utr_variant]) - bits(Effect.splice_region_variant)
+IN_CODONS = CODING - SPLICE_SITES
+
+
+def effect_names(effects: int) -> str:
+    return "|".join(term for bit, term in enumerate(TERMS) if effects >> bit & 1)
+
+
+def severity(effects: np.ndarray) -> np.ndarray:
+    """The most severe of each set; `len(Effect)` for an empty one."""
+    closed = effects | 1 << len(Effect)
+    return np.bitwise_count((closed & -closed) - 1)
 
 
 # Each note, with what the summary says of it. A set of notes is an integer with a bit for each.
 NOTES = {
     "ref_mismatch": "REF is not the reference's base; check the assembly and the strand",
+    "ref_unconfirmed": "ALT fits the stored mRNA and REF does not: a common variant, or swapped",
+    "reference_has_variant": "the assembly itself has the variant, and ALT is the usual residue",
     "codon_unknown": "the codon is not stored, so the change is open between candidates",
+    "flank_unknown": "bases beside the indel are not stored, and it may shift across them",
     "protein_differs": "the genome's residue is not the stored protein's; no ACMG evidence",
+    "transcript_differs": "the transcript is not the genome's sequence here; check the position",
     "near_splice": "in the three exonic bases at a junction; check with a splicing predictor",
-    "shared_codon": "a sample carries another change in the same codon; check them together",
+    "shared_codon": "a sample may carry another change in the same codon; see the joint change",
+    "nmd_escape": "the new stop should escape nonsense-mediated decay",
     "not_mane": "the transcript is not MANE Select, so positions may differ from other reports",
-    "other_isoform": "belongs to another isoform than the stored one; see `sapannot build`",
+    "plus_clinical": "the transcript is MANE Plus Clinical, not MANE Select",
+    "other_isoform": "belongs to an isoform that has no stored protein; see `sapannot build`",
     "no_protein": "no stored protein fits the gene's transcripts; see `sapannot build`",
     "multiple_residues": "several residues change; the highest single score is the maximum",
     "selenocysteine": "the models do not cover selenocysteine; losing it is usually harmful",
     "reduced_model": "a track is missing here, so a smaller model scored it; no ACMG evidence",
     "uncalibrated": "the model was trained on other tracks; retrain it for ACMG evidence",
-    "not_coding": "touches neither stored coding sequence nor its splice sites",
+    "not_coding": "touches no stored exon, nor the 20 bases beside one",
     "symbolic_allele": "the allele is not a change of bases that can be translated",
     "unknown_contig": "the assembly has no such contig",
     "unknown_gene": "no protein of the pack has this name",
@@ -52,6 +92,8 @@ NOTES = {
     "unreadable": "not in a known spelling; give rsIDs and HGVS indels as CHROM-POS-REF-ALT",
 }
 NOTE = {name: 1 << bit for bit, name in enumerate(NOTES)}
+#: With one of these, it is in doubt which variant is meant.
+REF_IN_DOUBT = NOTE["ref_mismatch"] | NOTE["ref_unconfirmed"]
 
 
 def note_names(notes: int) -> list[str]:
@@ -59,81 +101,48 @@ def note_names(notes: int) -> list[str]:
 
 
 class Change(NamedTuple):
-    """One residue becomes another, `offset` codons after the first that the allele touches."""
+    """One residue, at a 0-based position, becomes another."""
 
+    effect: Effect
+    position: int
     wild: int
     mutant: int
-    effect: Effect
-    offset: int = 0
 
     @classmethod
-    def of(cls, wild: int, mutant: int, start_codon: bool, offset: int = 0) -> "Change":
-        if start_codon:
-            kept = mutant == METHIONINE
-            effect = Effect.start_retained_variant if kept else Effect.start_lost
-            return cls(METHIONINE, METHIONINE, effect, offset)
+    def of(cls, position: int, wild: int, mutant: int) -> "Change":
         if wild == STOP:
             effect = Effect.stop_retained_variant if mutant == STOP else Effect.stop_lost
         elif mutant == STOP:
             effect = Effect.stop_gained
         else:
             effect = Effect.synonymous_variant if wild == mutant else Effect.missense_variant
-        return cls(wild, mutant, effect, offset)
+        return cls(effect, position, wild, mutant)
 
-    @property
-    def hgvs(self) -> tuple[str, str]:
-        """The HGVS text before and after the position."""
-        if self.effect == Effect.start_lost:
-            new = "?"
-        elif self.effect == Effect.stop_lost:
-            new = f"{THREE_LETTERS[self.mutant]}extTer?"
-        else:
-            new = "=" if self.wild == self.mutant else THREE_LETTERS[self.mutant]
-        return f"p.{THREE_LETTERS[self.wild]}", new
+    @classmethod
+    def of_start(cls, kept: bool) -> "Change":
+        effect = Effect.start_retained_variant if kept else Effect.start_lost
+        return cls(effect, 0, METHIONINE, METHIONINE)
 
 
 class Outcome(NamedTuple):
-    """What an allele does to one transcript, apart from where. Many alleles share one.
+    """What one allele does to one transcript.
 
-    `changes` are those that may happen. If it is known what happens, `protein` has the HGVS text
-    before and after the position of the first change. `dna` is the text after the `c.` position.
+    `effects` and `changes` are those that may happen. `dna` and `protein` are HGVS names, and
+    `candidates` those of indels that may happen. `stop` is where translation newly ends, in bases
+    from the start codon; `detail` follows the last note, to name a residue or the choices.
     """
 
-    effect: str
-    severity: int
-    changes: tuple[Change, ...] = ()
-    protein: tuple[str, str] = ("", "")
-    dna: str = ""
+    effects: int = 0
     notes: int = 0
-    #: Follows the last note, to name a residue or the choices.
+    changes: tuple[Change, ...] = ()
+    dna: str = ""
+    protein: str = ""
+    candidates: tuple[str, ...] = ()
+    stop: int = -1
     detail: str = ""
 
-    @classmethod
-    def unplaced(cls, note: str, detail: str = "") -> "Outcome":
-        """For a listed variant that has no effect to report, but must have a row."""
-        return cls("", len(Effect), notes=NOTE[note], detail=detail and f":{detail}")
-
-    @classmethod
-    def of_effects(cls, effects: Iterable[Effect], dna: str = "", notes: int = 0) -> "Outcome":
-        ordered = sorted(set(effects))
-        return cls("|".join(e.name for e in ordered), int(ordered[0]), dna=dna, notes=notes)
-
-    @classmethod
-    def of_changes(cls, changes: Iterable[Change], dna: str = "", notes: int = 0) -> "Outcome":
-        """The outcome of one codon's possible changes."""
-        plain = _plain_outcome(frozenset(changes))
-        return cls(
-            plain.effect, plain.severity, plain.changes, plain.protein, dna, plain.notes | notes
-        )
+    def noting(self, notes: int) -> "Outcome":
+        return self._replace(notes=self.notes | notes) if notes else self
 
 
-@lru_cache(10_000)
-def _plain_outcome(changes: frozenset[Change]) -> Outcome:
-    ordered = tuple(sorted(changes, key=lambda change: (change.effect, change)))
-    known = len(ordered) == 1
-    notes = 0 if known else NOTE["codon_unknown"]
-    plain = Outcome.of_effects((change.effect for change in ordered), notes=notes)
-    return plain._replace(changes=ordered, protein=ordered[0].hgvs if known else ("", ""))
-
-
-REF_MISMATCH = Outcome.of_effects([Effect.coding_sequence_variant], notes=NOTE["ref_mismatch"])
+REF_MISMATCH = Outcome(bits(Effect.coding_sequence_variant), NOTE["ref_mismatch"])

@@ -1,108 +1,129 @@
-"""Finds the transcripts that alleles change. Single bases take a path on whole arrays."""
+"""From alleles to their consequences: each takes an array path if it can, or the plain engine."""
 
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
-from sapannot.arrays import group_keys
-from sapannot.consequence.alleles import Alleles, Hits
-from sapannot.consequence.effects import NOTE, REF_MISMATCH, Change, Effect, Outcome
-from sapannot.consequence.spans import JUNCTION_BASES, span_hits
+from sapannot.arrays import run_starts
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.effects import (
+    CODING,
+    IN_CODONS,
+    NOTE,
+    REF_MISMATCH,
+    SPLICE_SITES,
+    Effect,
+    bits,
+    severity,
+)
+from sapannot.consequence.engine import judged
+from sapannot.consequence.single import single_bases
+from sapannot.consequence.table import Consequences, Row
 from sapannot.genes.assembly import Assembly, Role
-from sapannot.genes.codons import BASES, NO_BASE, Site, codon_changes
-from sapannot.residues import METHIONINE, UNKNOWN
+from sapannot.genes.dna import Pages
+from sapannot.genes.transcript import Transcript
 
-_ROLE_NOTES = np.array([NOTE.get(role.name, 0) for role in Role])
-_INTRON = 3  # In the two bits of a key that hold the offset in the codon.
-
-
-@cache
-def _outcome(key: int) -> Outcome:
-    """The outcome for a key that `_single_base_hits` made."""
-    ref, alt, offset, rest = BASES[key >> 2 & 3], BASES[key & 3], key >> 4 & 3, key >> 6
-    if offset == _INTRON:
-        distance = rest - 2
-        effect = Effect.splice_donor_variant if distance > 0 else Effect.splice_acceptor_variant
-        return Outcome.of_effects([effect], f"{distance:+}{ref}>{alt}")
-    site = Site(rest >> 10, rest >> 2 & 255, bool(rest & 2), bool(rest & 1))
-    old, new = (("." * offset + base).ljust(3, ".") for base in (ref, alt))
-    if site.residue == UNKNOWN and not site.state and not site.start:
-        return Outcome.of_effects([Effect.coding_sequence_variant], f"{ref}>{alt}")
-    changes, notes = codon_changes(site, old, new)
-    return Outcome.of_changes(changes, f"{ref}>{alt}", notes) if changes else REF_MISMATCH
+#: An indel is looked for this much further from an exon than its own length, as it may shift there.
+REPEAT_BASES = 40
+# A stop is spared by nonsense-mediated decay if no junction lies further than this after it (Nagy
+# and Maquat 1998).
+_DECAY_BASES = 50
+_ROLE_NOTES = np.array([*(NOTE.get(role.name, 0) for role in Role), 0])
 
 
-def _single_base_hits(assembly: Assembly, alleles: Alleles) -> Hits:
-    single = np.flatnonzero(alleles.ref != NO_BASE)
-    index, exon = assembly.overlaps(alleles.place[single], alleles.place[single] + 1)
-    allele, transcript = single[index], assembly.exon_transcript[exon].astype(np.intp)
-    assembly.prepare(transcript)
-    minus, length = assembly.minus[transcript], assembly.exon_length[exon]
-    from_left = alleles.place[allele] - assembly.exon_start[exon]
-    along = np.where(minus, length - 1 - from_left, from_left)
-    inside = np.clip(along, 0, length - 1)
-    first = assembly.exon_base[exon]
-    base, distance = first + inside, along - inside
-    intron_before, intron_after = first > 0, first + length < assembly.coding_length[transcript]
-
-    codon = base // 3
-    residue = assembly.stored_residues(transcript, codon).astype(np.intp)
-    state = assembly.states[assembly.codon_start[transcript] + codon]
-    start = (codon == 0) & ((residue == METHIONINE) | (residue == UNKNOWN))
-    site = (residue << 8 | state) << 2 | assembly.mitochondrial[transcript] * 2 | start
-    where = np.where(distance == 0, site << 2 | base - 3 * codon, (distance + 2) << 2 | _INTRON)
-    change = alleles.ref[allele] << 2 | alleles.alt[allele]
-    keys = where << 4 | change ^ minus * np.uint8(15)
-    examples, outcome = group_keys(keys)
-
-    near = (intron_before & (along < JUNCTION_BASES)) | (
-        intron_after & (along >= length - JUNCTION_BASES)
-    )
-    notes = (near & (distance == 0)) * NOTE["near_splice"]
-    outcomes = list(map(_outcome, keys[examples].tolist()))
-    hits = Hits(allele, transcript, assembly.protein[transcript], base, notes, outcome, outcomes)
-    return hits.take(np.flatnonzero(near | (distance == 0)))
+def plain_rows(
+    assembly: Assembly, tasks: Sequence[tuple[int, int, int, str, str]]
+) -> Iterator[Row]:
+    """The plain engine's rows for (allele, transcript, place, REF, ALT)."""
+    pages, places = Pages(assembly.dna), np.array([task[2] for task in tasks], np.int64)
+    pages.load(places - REPEAT_BASES, places + REPEAT_BASES)
+    # Alleles mostly come in the order of the genome, so a few hundred are enough to keep.
+    view = lru_cache(256)(partial(Transcript, assembly, pages=pages))
+    for allele, number, place, ref, alt in tasks:
+        locus, outcome = judged(transcript := view(number), place, ref, alt)
+        if outcome.effects:
+            block, protein = (
+                transcript.first_block + transcript.block_near(locus),
+                assembly.protein.item(number),
+            )
+            base, distance = transcript.position(locus)
+            # An allele that starts in the intron and changes the protein belongs to the exon.
+            distance *= not outcome.effects & IN_CODONS
+            yield Row(allele, outcome, number, protein, block, base, distance)
 
 
-def _without_shadowed(assembly: Assembly, hits: Hits) -> Hits:
-    """Drops hits on a gene's other isoform where the allele hits its stored transcript too."""
-    other = assembly.role[hits.transcript] == Role.other_isoform
+def _nearby(assembly: Assembly, alleles: Alleles) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of a longer allele and a transcript that it may touch."""
+    numbers = np.fromiter(alleles.longer, np.intp)
+    ref, alt = np.array([(len(a), len(b)) for a, b in alleles.longer.values()]).T
+    place, slack = alleles.place[numbers], (ref != alt) * (np.maximum(ref, alt) + REPEAT_BASES)
+    index, block = assembly.mapper.overlaps(place - slack, place + ref + slack)
+    pairs = np.unique(numbers[index] << 32 | assembly.mapper.transcript_of(block))
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def _without_shadowed(assembly: Assembly, found: Consequences) -> Consequences:
+    """Of a gene's other isoforms, keeps the most severe where the allele is coding only there."""
+    other = assembly.role[found.transcript] == Role.other_isoform
     if not other.any():
-        return hits
-    # A pack lists such an isoform right after the transcript that it stands beside.
-    pair = hits.allele << 32 | hits.transcript
-    ordered = np.sort(pair)
-    beside = ordered[ordered.searchsorted(pair - 1)] == pair - 1
-    return hits.take(np.flatnonzero(~(other & beside)))
+        return found
+    coding = found.effects & CODING != 0
+    rows = np.flatnonzero(np.isin(found.allele, found.allele[other]) & coding)
+    rows = rows[~other[rows] | (found.effects[rows] & SPLICE_SITES == 0)]
+    gene = assembly.genes[found.transcript[rows]]
+    keys = (
+        found.transcript[rows],
+        severity(found.effects[rows]),
+        other[rows],
+        gene,
+        found.allele[rows],
+    )
+    order = np.lexsort(keys)
+    keep = ~other
+    keep[rows[order][run_starts(found.allele[rows][order]) | run_starts(gene[order])]] = True
+    return found.take(keep)
 
 
-def locate(assembly: Assembly, alleles: Alleles) -> Hits:
-    """What each allele does to each transcript whose coding sequence or splice sites it touches."""
-    hits = _single_base_hits(assembly, alleles).merged(span_hits(assembly, alleles))
-    hits = _without_shadowed(assembly, hits)
-    notes = hits.by_outcome([outcome.notes for outcome in hits.outcomes])
-    return hits._replace(notes=hits.notes | notes | _ROLE_NOTES[assembly.role[hits.transcript]])
+def _escapes_decay(assembly: Assembly, found: Consequences) -> np.ndarray:
+    """The rows whose new stop lies in the last exon, or shortly before it."""
+    mapper = assembly.mapper
+    rows = np.flatnonzero(found.effects & bits(Effect.stop_gained, Effect.frameshift_variant))
+    rows = rows[found.transcript[rows] >= 0]
+    transcript, outcome = found.transcript[rows], found.outcome[rows]
+    stop = (found.base[rows] - mapper.cds_start[transcript]) // 3 * 3
+    stop[outcome >= 0] = [found.outcomes[at].stop for at in outcome[outcome >= 0].tolist()]
+    junction = mapper.first_base(transcript, mapper.first_block[transcript + 1] - 1)
+    late = (stop >= 0) & (mapper.cds_start[transcript] + stop + 3 >= junction - _DECAY_BASES)
+    return rows[late & (assembly.exon_count[transcript] > 0) & ~assembly.mitochondrial[transcript]]
 
 
-@cache
-def _protein_outcome(key: int) -> Outcome:
-    wild, mutant = key >> 6, key >> 1 & 31
-    return Outcome.of_changes([Change.of(wild, mutant, bool(key & 1))])
+def with_transcript_notes(assembly: Assembly, found: Consequences) -> Consequences:
+    """Adds what follows from the transcript, whichever path made the rows."""
+    placed = found.transcript >= 0
+    notes = found.notes | _ROLE_NOTES[np.where(placed, assembly.role[found.transcript], len(Role))]
+    notes |= (placed & assembly.differs[found.transcript]) * NOTE["transcript_differs"]
+    # Without a protein to narrow them down, the candidates of an open codon say nothing.
+    if len(rows := np.flatnonzero((found.protein < 0) & (found.change_count > 1))):
+        rows = rows[notes[rows] & NOTE["codon_unknown"] != 0]
+        found.effects[rows], found.change_count[rows] = REF_MISMATCH.effects, 0
+    notes[_escapes_decay(assembly, found)] |= NOTE["nmd_escape"]
+    return found._replace(notes=notes)
 
 
-def protein_hits(
-    assembly: Assembly,
-    allele: np.ndarray,
-    protein: np.ndarray,
-    position: np.ndarray,
-    mutant: np.ndarray,
-) -> Hits:
-    """Hits for changes of the stored residues that are given in protein terms."""
-    wild = assembly.pack.residues[assembly.pack.starts[protein] + position].astype(np.intp)
-    start = (position == 0) & (wild == METHIONINE)
-    keys = wild << 6 | mutant << 1 | start
-    examples, outcome = group_keys(keys)
-    transcript = assembly.protein_transcript[protein]
-    notes = np.append(_ROLE_NOTES[assembly.role], 0)[transcript]
-    outcomes = list(map(_protein_outcome, keys[examples].tolist()))
-    return Hits(allele, transcript, protein, 3 * position, notes, outcome, outcomes)
+def locate(assembly: Assembly, alleles: Alleles) -> Consequences:
+    """What each allele does to each transcript whose exons or their flanks it touches."""
+    found, redo = single_bases(assembly, alleles)
+    pairs = [(found.allele[redo], found.transcript[redo])]
+    pairs += [_nearby(assembly, alleles)] if alleles.longer else []
+    allele, transcript = np.concatenate(pairs, axis=1)
+    if len(allele):
+        order = np.lexsort((transcript, allele))
+        listed = zip(allele[order].tolist(), transcript[order].tolist(), strict=True)
+        plain = Consequences.of(
+            plain_rows(assembly, [(a, t, *alleles.spelled(a)) for a, t in listed])
+        )
+        found = (found.take(~redo) if redo.any() else found).merged(plain)
+    if assembly.undetermined:
+        found = found.take(found.effects & CODING != 0)
+    return with_transcript_notes(assembly, _without_shadowed(assembly, found))

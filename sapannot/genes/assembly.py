@@ -1,39 +1,48 @@
-"""The transcripts of a pack on one assembly, with their codons.
-
-A place is a contig's number shifted by 32 bits plus a 0-based position, so all contigs sort as one.
-"""
+"""The transcripts of a pack on one assembly, with the bases that are known."""
 
 import copy
-from collections.abc import Callable
+from collections import defaultdict
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of
+from sapannot.arrays import run_starts
 from sapannot.errors import UsageError
-from sapannot.genes.codons import Site
 from sapannot.genes.contigs import MITOCHONDRION, plain_contig
+from sapannot.genes.dna import Dna, Layers, StoredDna
+from sapannot.genes.mapper import Mapper
 from sapannot.pack.archive import read_archive
 from sapannot.pack.store import Pack
-from sapannot.residues import METHIONINE, UNKNOWN
+from sapannot.residues import STOP, UNKNOWN
 
-CONTIG_SHIFT = 32
-LAST_POSITION = (1 << 31) - 1
-SPLICE_SITE = 2
+#: The file of the bases that the assemblies of a pack point into.
+POOL_FILE = "dna.sap"
 
 
 class Role(IntEnum):
-    """Why a transcript is in the pack. The last two have no stored protein, so get no score."""
+    """Why a transcript is in the pack. Those of `other_isoform` and `no_protein` have no stored
+    protein, so they get no score."""
 
     mane = 0
     not_mane = 1
     other_isoform = 2
     no_protein = 3
+    plus_clinical = 4
+
+
+#: By role: the lowest is the transcript that a report would name first.
+PREFERENCE = np.array([0, 2, 4, 3, 1])
+
+
+def unversioned(name: str) -> str:
+    return name.partition(".")[0]
 
 
 class Assembly:
-    """Arrays by transcript, and by coding exon in the order of the genome."""
+    """Arrays by transcript. `mapper` has their exons, and `dna` the bases."""
 
     def __init__(self, pack: Pack, name: str) -> None:
         if name not in pack.assemblies:
@@ -48,33 +57,25 @@ class Assembly:
             for number, contig in enumerate(meta["contigs"])
             for spelling in (contig["name"], *contig["aliases"])
         }
+        self.dna: Dna
+        if "states" in arrays:
+            from sapannot.genes.format1 import CodonStates, upgraded
+
+            self.dna, arrays = CodonStates(pack, arrays, arrays["states"]), upgraded(arrays)
+        else:
+            self.dna = StoredDna(arrays, read_archive(pack.path / POOL_FILE, "dna").arrays["pool"])
+        #: Where the bases beyond the pack's come from, for the header of the output.
+        self.dna_sources: list[str] = []
+        #: Whether it only stands in for an assembly that could not be told.
+        self.undetermined = False
+        self.mapper = Mapper(arrays)
         self.transcripts, self.refseqs = arrays["transcript"], arrays["refseq"]
         self.genes, self.protein, self.role = arrays["gene"], arrays["protein"], arrays["role"]
         self.minus, self.mitochondrial = arrays["minus"], arrays["mitochondrial"]
-        self.coding_length = arrays["coding_length"]
-        #: The state of each codon of each transcript; see `codons`.
-        self.states = arrays["states"]
-        #: Where the codons beyond the pack's come from, for the header of the output.
-        self.codon_sources: list[str] = []
-        #: Called with transcripts before their `states` are read.
-        self.prepare: Callable[[np.ndarray], None] = lambda transcripts: None
-        self._exon_step = arrays["exon_step"]
-        self.exon_length, self.exon_transcript = arrays["exon_length"], arrays["exon_transcript"]
-        #: The position in the coding sequence of the exon's first base, as the gene is read.
-        self.exon_base = arrays["exon_base"]
-
-    # These take milliseconds, which a run should not spend on an assembly that it rules out.
-    @cached_property
-    def codon_start(self) -> np.ndarray:
-        return offsets_of((self.coding_length + 2) // 3)
-
-    @cached_property
-    def exon_start(self) -> np.ndarray:
-        return np.cumsum(self._exon_step, dtype=np.int64)
-
-    @cached_property
-    def _reach(self) -> np.ndarray:
-        return np.maximum.accumulate(self.exon_start + self.exon_length) + SPLICE_SITE
+        #: Whether its source says that the transcript is not the genome's sequence.
+        self.differs = arrays["differs"]
+        #: 0 where only the coding exons are stored.
+        self.exon_count = arrays["exon_count"]
 
     def contig_number(self, name: str) -> int:
         """The number of a contig in any spelling, or -1."""
@@ -87,72 +88,72 @@ class Assembly:
         other._numbers = {**self._numbers, MITOCHONDRION: number}
         return other
 
-    def near_exons(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """The indexes of the ranges of places that overlap a coding exon or its splice sites."""
-        first = self._reach.searchsorted(start.min(initial=1 << 62), "right")
-        last = self.exon_start.searchsorted(end.max(initial=0) + SPLICE_SITE)
-        if first >= last:
-            return np.empty(0, np.intp)
-        # Sorted input spans few exons, and a search among those alone is several times faster.
-        following = self._reach[first:last].searchsorted(start, "right")
-        starts = np.append(self.exon_start[first:last] - SPLICE_SITE, 1 << 62)
-        return np.flatnonzero(starts[following] < end)
-
-    def overlaps(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair of a range of places and an exon that, with its splice sites, it overlaps."""
-        first = self._reach.searchsorted(start, "right")
-        counts = np.maximum(self.exon_start.searchsorted(end + SPLICE_SITE) - first, 0)
-        index, exon = expand_ranges(first, counts)
-        keep = self.exon_start[exon] + self.exon_length[exon] + SPLICE_SITE > start[index]
-        return index[keep], exon[keep]
+    def with_dna(self, dna: Dna, *sources: str) -> "Assembly":
+        """This assembly, with bases that outrank those that it has."""
+        other = copy.copy(self)
+        other.dna, other.dna_sources = Layers([dna, self.dna]), [*self.dna_sources, *sources]
+        return other
 
     @cached_property
-    def _exons_by_transcript(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.lexsort((self.exon_base, self.exon_transcript))
-        return order, offsets_of(np.bincount(self.exon_transcript))
-
-    def exons(self, transcript: int) -> np.ndarray:
-        """The coding exons of a transcript, as the gene is read."""
-        order, starts = self._exons_by_transcript
-        return order[starts[transcript] : starts[transcript + 1]]
-
-    def places(self, transcript: int) -> np.ndarray:
-        """The place of each base of a transcript's coding sequence, as the gene is read."""
-        exons = np.sort(self.exons(transcript))
-        places = expand_ranges(self.exon_start[exons], self.exon_length[exons])[1]
-        return places[::-1] if self.minus[transcript] else places
+    def scored(self) -> np.ndarray:
+        """The transcripts that have a stored protein, those that reports prefer first."""
+        found = np.flatnonzero(self.protein >= 0)
+        return found[np.argsort(PREFERENCE[self.role[found]], kind="stable")]
 
     @cached_property
     def protein_transcript(self) -> np.ndarray:
-        """The first transcript of each protein, or -1."""
-        first = np.full(len(self.pack) + 1, -1)
-        first[self.protein[::-1]] = np.arange(len(self.protein))[::-1]
-        return first[:-1]
+        """The preferred transcript of each protein, or -1."""
+        first = np.full(len(self.pack), -1)
+        first[self.protein[self.scored[::-1]]] = self.scored[::-1]
+        return first
 
-    def transcript_of(self, protein: int, name: str) -> int:
-        """The protein's transcript, or -1. Where several genes make it, `name` picks one."""
-        chosen = np.flatnonzero(self.protein == protein).tolist()
-        wanted = name.upper().partition(".")[0].encode()
-        for transcript in chosen:
-            names = (array[transcript] for array in (self.genes, self.transcripts, self.refseqs))
-            if wanted in (one.upper().partition(b".")[0] for one in names):
-                return transcript
-        return chosen[0] if chosen else -1
+    @cached_property
+    def _by_gene(self) -> dict[bytes, list[range]]:
+        first, found = np.flatnonzero(run_starts(self.genes)), defaultdict(list)
+        runs = map(range, first.tolist(), [*first[1:].tolist(), len(self.genes)])
+        for gene, run in zip(self.genes[first].tolist(), runs, strict=True):
+            found[gene.upper()].append(run)
+        return found
+
+    @cached_property
+    def _by_id(self) -> dict[bytes, list[list[int]]]:
+        found = defaultdict(list)
+        for number, names in enumerate(
+            zip(self.transcripts.tolist(), self.refseqs.tolist(), strict=True)
+        ):
+            for name in {name.partition(b".")[0].upper() for name in names if name}:
+                found[name].append([number])
+        return found
+
+    def named(self, name: str) -> list[int]:
+        """The transcripts of a gene symbol, or of an id in any version; the preferred first."""
+        key = name.upper().encode()
+        runs = self._by_gene.get(key) or self._by_id.get(key.partition(b".")[0], ())
+        return sorted(chain.from_iterable(runs), key=lambda one: PREFERENCE[self.role[one]])
 
     def stored_residues(self, transcript: np.ndarray, codon: np.ndarray) -> np.ndarray:
+        """The protein's residue at each codon. Without a protein, only the stop is known."""
         protein = self.protein[transcript]
-        residue = self.pack.residues.take(self.pack.starts[protein] + codon, mode="clip")
-        return np.where(protein < 0, UNKNOWN, residue)
+        residues = self.pack.residues.take(self.pack.starts[protein] + codon, mode="clip")
+        if len(rows := np.flatnonzero(protein < 0)):
+            bases = self.mapper.cds_end[transcript[rows]] - self.mapper.cds_start[transcript[rows]]
+            residues[rows] = np.where(3 * codon[rows] + 3 < bases, UNKNOWN, STOP)
+        return residues
 
-    def transcript_residues(self, transcript: int) -> np.ndarray:
-        """The stored residue of each codon of a transcript."""
-        count = self.codon_start[transcript + 1] - self.codon_start[transcript]
-        return self.stored_residues(np.array([transcript]), np.arange(count))
 
-    def site(self, transcript: int, codon: int) -> Site:
-        protein = self.protein.item(transcript)
-        pack = self.pack
-        residue = pack.residues.item(pack.starts.item(protein) + codon) if protein >= 0 else UNKNOWN
-        state = self.states.item(self.codon_start.item(transcript) + codon)
-        start = codon == 0 and residue in (METHIONINE, UNKNOWN)
-        return Site(residue, state, self.mitochondrial.item(transcript), start)
+class Choice(NamedTuple):
+    """An assembly, and how it was found."""
+
+    assembly: Assembly
+    how: str
+
+    @classmethod
+    def standing_in(cls, assembly: Assembly) -> "Choice":
+        """For an input whose coding alleles get the same answers on any assembly."""
+        other = copy.copy(assembly)
+        other.undetermined = True
+        return cls(other, "")
+
+    @property
+    def known(self) -> bool:
+        return not self.assembly.undetermined

@@ -1,132 +1,157 @@
-"""Reads codons from real DNA, which outranks whatever the pack holds."""
+"""The bases that are known of a genome, by place.
 
-import copy
-import os
-import shutil
-import tempfile
-import threading
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
-from typing import Any
+A base's code is 0 to 3, or NO_BASE. BORROWED is added to one that was taken from an mRNA or from
+another assembly, and so may be the other allele of a common variant.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sapannot.errors import DataError
-from sapannot.files import StrPath
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
-from sapannot.genes.codons import BASE_CODES, NO_BASE, NO_CODON, codon_numbers, own_states
-from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
+from sapannot.arrays import expand_ranges, offsets_of, run_starts
+from sapannot.genes.codons import NO_BASE
+
+BORROWED = 8
+_LETTERS = bytes.maketrans(bytes([0, 1, 2, 3, NO_BASE, 8, 9, 10, 11]), b"ACGTNacgt")
 
 
-def base_codes(bases: str | bytes | bytearray) -> np.ndarray:
-    data = bases.encode("ascii", "replace") if isinstance(bases, str) else bases
-    return BASE_CODES[np.frombuffer(data, np.uint8)]
+def letters(codes: np.ndarray) -> str:
+    """Borrowed bases are in lower case."""
+    return codes.tobytes().translate(_LETTERS).decode()
 
 
-def in_gene_direction(bases: np.ndarray, minus: bool) -> np.ndarray:
-    return np.where(bases == NO_BASE, NO_BASE, 3 - bases)[::-1] if minus else bases
+class Dna(Protocol):
+    def at(self, places: np.ndarray) -> np.ndarray:
+        """The code of the base at each place, on the plus strand."""
 
 
-def coding_codons(bases: np.ndarray, minus: bool = False) -> np.ndarray:
-    """The codons of a coding sequence, from base codes in the genome's direction.
+class Layers(NamedTuple):
+    """Several sources, the most trusted first. Any one's own base outranks a borrowed one."""
 
-    A mitochondrial stop codon may be incomplete; the poly(A) tail ends it.
+    sources: Sequence[Dna]
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        codes = self.sources[0].at(places)
+        for source in self.sources[1:]:
+            if len(rows := np.flatnonzero(codes >= NO_BASE)):
+                found = source.at(places[rows])
+                better = (found < NO_BASE) | (codes[rows] == NO_BASE)
+                codes[rows[better]] = found[better]
+        return codes
+
+
+class StoredDna:
+    """Segments of known bases, which point into a pool that has four bases in each byte.
+
+    `arrays` are what `Pool.segments` gives. Each segment is stored by its distance from the one
+    before, in the genome and in the pool, which compresses to half the size.
     """
-    tail = np.zeros(-len(bases) % 3, np.uint8)
-    return codon_numbers(np.concatenate([in_gene_direction(bases, minus), tail]))
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], pool: np.ndarray) -> None:
+        self._arrays, self._pool = arrays, pool
+        self._length, self._borrowed = arrays["segment_length"], arrays["segment_borrowed"]
+
+    def _starts(self, gaps: np.ndarray) -> np.ndarray:
+        return np.cumsum(gaps + self._length, dtype=np.int64) - self._length
+
+    @cached_property
+    def _start(self) -> np.ndarray:
+        return self._starts(self._arrays["segment_gap"])
+
+    @cached_property
+    def _offset(self) -> np.ndarray:
+        return self._starts(self._arrays["segment_pool_gap"])
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        if not len(self._length) or not len(places):
+            return np.full(len(places), NO_BASE, np.uint8)
+        # Sorted input spans few segments, and a search among those alone is several times faster.
+        low, high = self._start.searchsorted([places.min(), places.max()], "right")
+        segment = self._start[low:high].searchsorted(places, "right") + (low - 1)
+        along = places - self._start[segment]
+        offset = self._offset[segment] + along
+        codes = self._pool.take(offset >> 2, mode="clip") >> (offset.astype(np.uint8) << 1 & 6) & 3
+        codes |= self._borrowed[segment] * np.uint8(BORROWED)
+        codes[(along < 0) | (along >= self._length[segment])] = NO_BASE
+        return codes
 
 
-def settle(assembly: Assembly, transcript: int, codons: np.ndarray) -> None:
-    """Store a transcript's codons, apart from those that the DNA left open."""
-    residues = assembly.transcript_residues(transcript)
-    states = own_states(residues, codons, assembly.mitochondrial[transcript])
-    stored = assembly.states[
-        assembly.codon_start[transcript] : assembly.codon_start[transcript + 1]
-    ]
-    np.copyto(stored, states, where=codons != NO_CODON)
+class Pool:
+    """Collects the bases of one or more genomes. Pieces that are alike are kept once."""
+
+    def __init__(self) -> None:
+        self._bases, self._offsets = bytearray(), dict[bytes, int]()
+
+    def _add(self, piece: bytes) -> int:
+        if (offset := self._offsets.setdefault(piece, len(self._bases))) == len(self._bases):
+            self._bases += piece
+        return offset
+
+    def segments(
+        self, starts: np.ndarray, lengths: np.ndarray, codes: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Add pieces that are in order and do not overlap. `codes` has all their bases."""
+        bounds, kind, plain = offsets_of(lengths), codes >> 2, (codes & 3).tobytes()
+        changed = run_starts(kind)
+        changed[bounds[:-1]] = True
+        first = np.flatnonzero(changed)
+        length, known = np.diff(first, append=len(codes)), codes[first] != NO_BASE
+        first, length = first[known], length[known]
+        piece, offsets = bounds.searchsorted(first, "right") - 1, np.zeros(len(starts), np.int64)
+        used = np.unique(piece)
+        spans = zip(bounds[used].tolist(), bounds[used + 1].tolist(), strict=True)
+        offsets[used] = [self._add(plain[low:high]) for low, high in spans]
+        gap, pool_gap = (
+            np.diff(origin[piece] + first - bounds[piece] + length, prepend=0) - length
+            for origin in (starts, offsets)
+        )
+        new = np.flatnonzero((gap != 0) | (pool_gap != 0) | run_starts(kind[first]))
+        return {
+            "segment_gap": gap[new],
+            "segment_pool_gap": pool_gap[new].astype(np.int32),
+            "segment_length": np.add.reduceat(length, new).astype(np.int32),
+            "segment_borrowed": codes[first[new]] >= BORROWED,
+        }
+
+    def packed(self) -> np.ndarray:
+        bases = np.frombuffer(self._bases + bytes(-len(self._bases) % 4), np.uint8)
+        return bases[::4] | bases[1::4] << 2 | bases[2::4] << 4 | bases[3::4] << 6
 
 
-def writable(assembly: Assembly, source: str) -> Assembly:
-    """A copy of the assembly whose codons can be settled."""
-    other = copy.copy(assembly)
-    other.states, other.codon_sources = assembly.states.copy(), [*assembly.codon_sources, source]
-    return other
+class Pages:
+    """The bases of a source as text, read a page at a time and kept."""
 
+    _BITS = 7
 
-class Genome:
-    """An indexed FASTA file. One without an index is indexed in a temporary folder."""
+    def __init__(self, dna: Dna) -> None:
+        self._dna, self._pages = dna, dict[int, str]()
 
-    def __init__(self, path: StrPath) -> None:
-        import pysam
-
-        self.path = os.path.abspath(path)
-        with open(self.path, "rb") as file:
-            head = file.read(14)
-        compressed = head.startswith(b"\x1f\x8b")
-        if compressed and head[12:] != b"BC":
-            raise DataError(
-                f"{path}: gzip cannot be indexed; use bgzip, or `sapannot setup --fasta`"
+    def load(self, start: np.ndarray, end: np.ndarray) -> None:
+        """Reading many ranges at once costs little more than reading one."""
+        first, size = start >> self._BITS, 1 << self._BITS
+        pages = np.unique(expand_ranges(first, (end - 1 >> self._BITS) - first + 1)[1])
+        text = letters(self._dna.at((pages[:, None] << self._BITS | np.arange(size)).ravel()))
+        self._pages.update(
+            zip(
+                pages.tolist(),
+                (text[at : at + size] for at in range(0, len(text), size)),
+                strict=True,
             )
-        pysam.set_verbosity(0)
-        index, blocks = f"{self.path}.fai", f"{self.path}.gzi"
-        self._handles: dict[int, tuple[Any, threading.Lock]] = {}
+        )
+
+    def text(self, start: int, end: int) -> str:
+        if start >= end:
+            return ""
+        first, last = start >> self._BITS, end - 1 >> self._BITS
         try:
-            if not os.path.exists(index) or (compressed and not os.path.exists(blocks)):
-                folder = tempfile.mkdtemp(prefix="sapannot-")
-                weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-                index, blocks = f"{folder}/fai", f"{folder}/gzi"
-                pysam.faidx("--fai-idx", index, "--gzi-idx", blocks, self.path)
-            self._open = partial(pysam.FastaFile, self.path, index, blocks if compressed else None)
-            with self.opened() as file:
-                self.lengths = dict(zip(file.references, file.lengths, strict=True))
-        except (OSError, pysam.SamtoolsError):
-            raise DataError(f"{path}: not a FASTA file with lines of equal length") from None
-
-    @contextmanager
-    def opened(self) -> Iterator[Any]:
-        """The file, for one thread at a time. Forks would share its offset, so each has its own."""
-        if (process := os.getpid()) not in self._handles:
-            self._handles[process] = self._open(), threading.Lock()
-        file, lock = self._handles[process]
-        with lock:
-            yield file
-
-    def settling(self, assembly: Assembly) -> Assembly:
-        """A copy of the assembly that reads a transcript's codons when it is first needed."""
-        contigs = matching_contigs(assembly, self.lengths)
-        if not contigs:
-            raise DataError(f"{self.path}: has none of the contigs of {assembly.name}")
-        other = writable(assembly, f"fasta:{os.path.basename(self.path)}")
-        done = np.zeros(len(assembly.transcripts), bool)
-
-        def prepare(transcripts: np.ndarray) -> None:
-            with self.opened() as file:
-                for transcript in np.unique(transcripts[~done[transcripts]]).tolist():
-                    exons = np.sort(other.exons(transcript))
-                    if contig := contigs.get(other.exon_start.item(exons[0]) >> CONTIG_SHIFT):
-                        starts = (other.exon_start[exons] & LAST_POSITION).tolist()
-                        spans = zip(starts, other.exon_length[exons].tolist(), strict=True)
-                        bases = "".join(file.fetch(contig, at, at + n) for at, n in spans)
-                        codons = coding_codons(base_codes(bases), other.minus[transcript])
-                        settle(other, transcript, codons)
-                    done[transcript] = True
-
-        other.prepare = prepare
-        return other
-
-
-def matching_contigs(assembly: Assembly, lengths: dict[str, int]) -> dict[int, str]:
-    """The names of the sequences that are contigs of the assembly, by the contig's number.
-
-    The length tells the two mitochondrial sequences apart.
-    """
-    matches = {}
-    views = [assembly.with_mitochondrion(one) for one in (MITOCHONDRION, UCSC_MITOCHONDRION)]
-    for name, length in lengths.items():
-        for view in views:
-            number = view.contig_number(name)
-            if number >= 0 and assembly.contig_lengths[number] == length:
-                matches[number] = name
-    return matches
+            pages = (
+                self._pages[first]
+                if first == last
+                else "".join([self._pages[n] for n in range(first, last + 1)])
+            )
+        except KeyError:
+            self.load(np.array([start]), np.array([end]))
+            return self.text(start, end)
+        return pages[start - (first << self._BITS) : end - (first << self._BITS)]

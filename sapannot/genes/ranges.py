@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import place_of
 from sapannot.pack.store import Pack
 
 
@@ -19,20 +19,12 @@ class CodingMap:
         assembly, pack = self._assembly, self._assembly.pack
         if (number := assembly.contig_number(contig)) < 0:
             return {}
-        low, high = (
-            np.array([number << CONTIG_SHIFT | min(at, LAST_POSITION)]) for at in (start, end)
-        )
-        exons = assembly.overlaps(low, high)[1]
-        exons = exons[assembly.protein[assembly.exon_transcript[exons]] >= 0]
-        lengths = assembly.exon_length[exons].astype(np.int64)
-        first, last = (np.clip(at - assembly.exon_start[exons], 0, lengths) for at in (low, high))
-        index, offset = expand_ranges(first, last - first)
-        transcript = assembly.exon_transcript[exons[index]]
-        offset = np.where(assembly.minus[transcript], lengths[index] - 1 - offset, offset)
-        protein = assembly.protein[transcript]
-        codon = (assembly.exon_base[exons[index]] + offset) // 3
-        coding = codon < pack.lengths[protein]
-        return {
-            one: pack.starts[one] + np.unique(codon[coding & (protein == one)])
-            for one in set(protein[coding].tolist())
-        }
+        low, high, found = place_of(number, start), place_of(number, end), dict[int, np.ndarray]()
+        blocks = assembly.mapper.overlaps(np.array([low]), np.array([high]))[1]
+        for transcript in np.unique(assembly.mapper.transcript_of(blocks)).tolist():
+            if (protein := assembly.protein.item(transcript)) >= 0:
+                places = assembly.mapper.coding_places(transcript)[: 3 * pack.lengths[protein]]
+                if len(bases := np.flatnonzero((places >= low) & (places < high))):
+                    residues = pack.starts[protein] + bases // 3
+                    found[protein] = np.union1d(found.get(protein, residues), residues)
+        return found

@@ -8,11 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.consequence.alleles import Hits
-from sapannot.consequence.effects import NOTE, Effect, note_names
+from sapannot.arrays import run_starts
+from sapannot.consequence.effects import (
+    NOTE,
+    REF_IN_DOUBT,
+    Effect,
+    bits,
+    effect_names,
+    note_names,
+    severity,
+)
+from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
+from sapannot.genes.assembly import Assembly
 from sapannot.learn.label_files import Row, read_label_file, top_lines
 from sapannot.lists.run import as_chunks, open_list
 from sapannot.lists.spellings import match_variant
@@ -20,6 +30,9 @@ from sapannot.lists.variant_list import VariantReader
 from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE
+
+_SECOND_CHOICE = NOTE["not_mane"] | NOTE["plus_clinical"]
+_NO_OBSTACLE = _SECOND_CHOICE | NOTE["near_splice"] | NOTE["nmd_escape"]
 
 
 class Labelled(NamedTuple):
@@ -51,21 +64,26 @@ def measure_of(path: StrPath) -> str:
     return "fitness" if re.search(r"\bfitness\b", top) and "label" not in top else "label"
 
 
-def _missense(hits: Hits) -> tuple[dict[int, tuple[int, ...]], dict[int, str]]:
-    """By row: (protein, position, wild, mutant) if a hit is one known missense change, MANE's
-    before others; and why a hit is not."""
-    usable: dict[int, tuple[int, ...]] = {}
-    reasons = {}
-    columns = (hits.allele, hits.protein, hits.base, hits.notes, hits.outcome)
-    for row, protein, base, notes, code in zip(*(c.tolist() for c in columns), strict=True):
-        changes, effect = hits.outcomes[code].changes, hits.outcomes[code].effect
-        missense = len(changes) == 1 and changes[0].effect == Effect.missense_variant
-        if not (missense and protein >= 0 and max(changes[0][:2]) < SELENOCYSTEINE):
-            causes = note_names(notes & ~(NOTE["not_mane"] | NOTE["near_splice"]))
-            reasons[row] = causes[0] if causes else effect
-        elif row not in usable or not notes & NOTE["not_mane"]:
-            usable[row] = (protein, base // 3 + changes[0].offset, *changes[0][:2])
-    return usable, reasons
+def _missense(found: Consequences, assembly: Assembly) -> tuple[np.ndarray, dict[int, str]]:
+    """(row, protein, position, wild, mutant), (5, n), for each row that is one known missense
+    change, MANE's before others; and why each other row is not."""
+    rows = np.flatnonzero(
+        (found.effects == bits(Effect.missense_variant)) & (found.change_count == 1)
+    )
+    rows = rows[(found.protein[rows] >= 0) & (found.notes[rows] & REF_IN_DOUBT == 0)]
+    rows = rows[found.changes[2:, found.first_change[rows]].max(0) < SELENOCYSTEINE]
+    rows = rows[np.lexsort((found.notes[rows] & _SECOND_CHOICE, found.allele[rows]))]
+    rows = rows[run_starts(found.allele[rows])]
+    _, position, wild, mutant = found.changes[:, found.first_change[rows]]
+    sites = assembly.pack.shared(found.protein[rows], position)
+    rest = np.flatnonzero(~np.isin(found.allele, found.allele[rows]))
+    rest = rest[np.argsort(severity(found.effects[rest]), kind="stable")[::-1]]
+    columns = (found.allele[rest], found.notes[rest] & ~_NO_OBSTACLE, found.effects[rest])
+    reasons = {
+        row: (*note_names(notes), effect_names(effects))[0]
+        for row, notes, effects in zip(*(column.tolist() for column in columns), strict=True)
+    }
+    return np.array([found.allele[rows], *sites, wild, mutant]), reasons
 
 
 def map_labels(context: Context, path: StrPath, measure: str = "label") -> Labelled:
@@ -79,17 +97,17 @@ def map_labels(context: Context, path: StrPath, measure: str = "label") -> Label
         else:
             lines.setdefault("unreadable", []).append(entry.line)
     name, first = display_name(path), 0
-    found: list[tuple[int, ...]] = []
+    found: list[list[int]] = []
     declared = [f"##genome-build {assembly}"] if assembly else []
     chunks = as_chunks([*declared, *(entry.variant for entry in entries)])
     with open_list(context, name, chunks, VariantReader) as opened:
         for listing in opened.listings():
-            usable, reasons = _missense(listing.hits(opened.choice.assembly))
-            found += [(first + row, *substitution) for row, substitution in usable.items()]
-            for row in sorted(set(range(len(listing))) - usable.keys()):
-                lines.setdefault(reasons.get(row, "not coding"), []).append(
-                    entries[first + row].line
-                )
+            on = opened.choice.assembly
+            usable, reasons = _missense(listing.consequences(on)[0], on)
+            usable[0] += first
+            found += usable.T.tolist()
+            for row in sorted(reasons):
+                lines.setdefault(reasons[row], []).append(entries[first + row].line)
             first += len(listing)
     unusable = Counter({cause: len(numbers) for cause, numbers in lines.items()})
     if not found:

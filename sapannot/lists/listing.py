@@ -5,16 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.consequence.alleles import Alleles, Hits
-from sapannot.consequence.effects import Outcome
-from sapannot.consequence.locate import locate, protein_hits
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.locate import locate
+from sapannot.consequence.table import NONE, Consequences, Row
+from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
+from sapannot.pipeline import Changes, Found, Together
+
+_REASONS = ("not_coding", "symbolic_allele", "unknown_contig")
 
 
 class Genomic(NamedTuple):
-    """Alleles by their row in the listing, at 0-based positions. With `transcripts`, only the hit
-    on its own counts for each."""
+    """Alleles by their row in the listing, at 0-based positions. With `transcripts`, only the
+    consequence on its own counts for each."""
 
     rows: np.ndarray
     contigs: Sequence[str]
@@ -30,31 +34,18 @@ class Genomic(NamedTuple):
         places = (contigs << CONTIG_SHIFT) + self.positions.clip(0, LAST_POSITION)
         return Alleles.of(places, self.refs, self.alts)
 
-    def hits(self, assembly: Assembly) -> Hits:
-        """The hits of the alleles, with a note for each that has none."""
-        hits = locate(assembly, alleles := self.alleles(assembly))
+    def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
+        """With a note for each allele that has none."""
+        found = locate(assembly, alleles := self.alleles(assembly))
         if self.transcripts is not None:
-            hits = hits.take(np.flatnonzero(self.transcripts[hits.allele] == hits.transcript))
+            found = found.take(self.transcripts[found.allele] == found.transcript)
         symbolic = alleles.ref == NO_BASE
         symbolic[list(alleles.longer)] = False
-        missed = np.delete(np.arange(len(self.rows)), hits.allele)
-        reason = np.where(alleles.place < 0, 2, symbolic)[missed]
-        outcomes = list(map(Outcome.unplaced, ("not_coding", "symbolic_allele", "unknown_contig")))
-        notes, none = np.array([o.notes for o in outcomes])[reason], np.full(len(missed), -1)
-        hits = hits.merged(Hits(missed, none, none, none + 1, notes, reason, outcomes))
-        return hits._replace(allele=self.rows[hits.allele])
-
-
-class Changes(NamedTuple):
-    """Changes of stored residues, by their row in the listing."""
-
-    rows: np.ndarray
-    protein: np.ndarray
-    position: np.ndarray
-    mutant: np.ndarray
-
-    def hits(self, assembly: Assembly) -> Hits:
-        return protein_hits(assembly, *self)
+        missed = np.delete(np.arange(len(self.rows)), found.allele)
+        reasons = Consequences.of(Row.unplaced(0, note) for note in _REASONS)
+        reasons = reasons.take(np.where(alleles.place < 0, 2, symbolic)[missed])
+        found = found.merged(reasons._replace(allele=missed))
+        return found._replace(allele=self.rows[found.allele]), None
 
 
 class Listing:
@@ -62,23 +53,20 @@ class Listing:
 
     def __init__(self, variants: list[str], *groups: Genomic | Changes) -> None:
         self.variants, self.groups = variants, list(groups)
-        self._problems: list[tuple[int, int, int, int, int, Outcome]] = []
+        self._problems: list[Row] = []
 
     def __len__(self) -> int:
         return len(self.variants)
 
-    def add_problem(self, row: int, note: str, detail: str = "", protein: int = -1) -> None:
-        outcome = Outcome.unplaced(note, detail)
-        self._problems.append((row, -1, protein, 0, outcome.notes, outcome))
+    def add_problem(self, row: int, note: str, detail: str = "", protein: int = NONE) -> None:
+        self._problems.append(Row.unplaced(row, note, detail, protein))
 
     @property
     def on_genome(self) -> list[Genomic]:
         """The alleles that were given in genomic terms. Only they tell of the assembly."""
         return [one for one in self.groups if isinstance(one, Genomic) and one.transcripts is None]
 
-    def hits(self, assembly: Assembly) -> Hits:
-        """At least one hit for each row."""
-        hits = Hits.of(sorted(self._problems))
-        for group in self.groups:
-            hits = hits.merged(group.hits(assembly))
-        return hits
+    def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
+        """At least one for each row."""
+        problems = Found(Consequences.of(sorted(self._problems)))
+        return Together([problems, *self.groups]).consequences(assembly)

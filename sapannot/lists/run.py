@@ -14,12 +14,12 @@ from sapannot.chunks import (
     gather_lines,
     read_lines,
 )
-from sapannot.consequence.alleles import Hits
 from sapannot.consequence.locate import locate
-from sapannot.context import Choice, Context
+from sapannot.consequence.table import Consequences
+from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
-from sapannot.genes.assembly import Assembly
+from sapannot.genes.assembly import Assembly, Choice
 from sapannot.lists.cells import text_lines
 from sapannot.lists.ensembl import EnsemblReader, declared_assembly
 from sapannot.lists.listing import Listing
@@ -29,9 +29,10 @@ from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_header, table_rows
+from sapannot.pipeline import annotate
 from sapannot.read_ahead import choosing
 from sapannot.runners import open_workers
-from sapannot.scoring.annotate import Annotations, annotate
+from sapannot.scoring.annotate import Annotations
 
 _Reader = EnsemblReader | VariantReader
 _ReaderFor = Callable[[Assembly], _Reader]
@@ -39,16 +40,16 @@ _ReaderFor = Callable[[Assembly], _Reader]
 
 def _probe(
     reader: _Reader, chunk: bytes, assemblies: Sequence[Assembly]
-) -> tuple[int, Sequence[Hits]]:
-    count, hits = 0, [Hits.of([])] * len(assemblies)
+) -> tuple[int, Sequence[Consequences]]:
+    count, tables = 0, [Consequences.of()] * len(assemblies)
     wanted = isinstance(reader, EnsemblReader) or reader.layout or may_be_genomic(chunk)
     for listing in reader.read(text_lines(chunk) if wanted else []):
         for group in listing.on_genome:
             for at, assembly in enumerate(assemblies):
                 found = locate(assembly, group.alleles(assembly))
-                hits[at] = hits[at].merged(found._replace(allele=found.allele + count))
+                tables[at] = tables[at].merged(found._replace(allele=found.allele + count))
             count += len(group.rows)
-    return count, hits
+    return count, tables
 
 
 class OpenList(NamedTuple):
@@ -95,7 +96,7 @@ def _render(
 ) -> tuple[list[bytes], Summary]:
     assembly, texts, summary = opened.choice.assembly, [], Summary()
     for listing in [task] if isinstance(task, Listing) else opened.reader.read(task):
-        found = annotate(listing.hits(assembly), context.scorer)
+        found = annotate(listing, assembly, context.scorer)
         summary.records += len(listing)
         summary.count(found, assembly)
         texts.append(table_rows(listing.variants, fields(found, assembly, context.features)))
@@ -163,4 +164,4 @@ def annotate_variants(
     with open_list(context, "the variants", as_chunks(variants), VariantReader) as opened:
         assembly = opened.choice.assembly
         for listing in opened.listings():
-            yield listing.variants, annotate(listing.hits(assembly), context.scorer), assembly
+            yield listing.variants, annotate(listing, assembly, context.scorer), assembly

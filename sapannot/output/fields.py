@@ -1,14 +1,23 @@
 """The output fields: their names, and their text for annotated alleles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from sapannot.arrays import group_keys
-from sapannot.consequence.effects import NOTE, note_names
-from sapannot.genes.assembly import Assembly
-from sapannot.output import text
+from sapannot.consequence.effects import (
+    NOTE,
+    REF_IN_DOUBT,
+    TERMS,
+    Effect,
+    effect_names,
+    note_names,
+    severity,
+)
+from sapannot.genes.assembly import Assembly, Role
+from sapannot.output import names, text
 from sapannot.output.text import Field, Part
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
@@ -28,11 +37,11 @@ class Key(NamedTuple):
 
 KEYS = (
     Key("gene", "SAP_GENE", "String", "Gene symbol"),
-    Key("transcript", "SAP_TRANSCRIPT", "String", "Transcript"),
-    Key("protein", "SAP_PROTEIN", "String", "UniProt accession"),
-    Key("refseq", "SAP_REFSEQ", "String", "RefSeq twin of a MANE transcript"),
-    Key("hgvsc", "SAP_HGVSC", "String", "Substitution in the coding sequence"),
-    Key("hgvsp", "SAP_HGVSP", "String", "Substitution in the protein"),
+    Key("transcript", "SAP_TRANSCRIPT", "String", "Transcript, by its Ensembl id if it has one"),
+    Key("protein", "SAP_PROTEIN", "String", "UniProt accession, or the id of another isoform"),
+    Key("refseq", "SAP_REFSEQ", "String", "Transcript, by its RefSeq id"),
+    Key("hgvsc", "SAP_HGVSC", "String", "HGVS name on the transcript"),
+    Key("hgvsp", "SAP_HGVSP", "String", "HGVS name on the protein"),
     Key("effect", "SAP_EFFECT", "String", "Most severe Sequence Ontology term, or those possible"),
     Key("score", "SAP_SCORE", "Float", "Probability of being deleterious, at even prior odds"),
     Key("score_max", "SAP_SCORE_MAX", "Float", "Highest score among the possible changes"),
@@ -42,13 +51,16 @@ KEYS = (
         "acmg", "SAP_ACMG", "String", "PP3 or BP4 evidence; for research, not validated clinically"
     ),
     Key("candidates", "SAP_CANDIDATES", "String", "hgvsp:score of each possible change"),
-    Key("other", "SAP_OTHER", "String", "GENE:hgvsp:score of further genes that change"),
+    Key("other", "SAP_OTHER", "String", "GENE:name:score of further genes and isoforms"),
     Key("note", "SAP_NOTE", "String", "Why a value is missing, or needs care"),
+    Key("exon", "SAP_EXON", "String", "Exon or intron, and how many the transcript has"),
+    Key("joint", "SAP_JOINT", "String", "hgvsp:effect:score together with a neighbouring allele"),
 )
 _VCF_TYPES = {"float": "Float", "int": "Integer", "flag": "Integer"}
 # Indexed by thousandths; MISSING takes the last.
 DECIMALS = text.objects([*(f"{value / SCALE:.3f}" for value in range(SCALE + 1)), ""])
 _AFTER_COLON = ":" + text.objects([*DECIMALS[:-1], "."])
+_TERMS_AFTER_COLON = [f":{term}" for term in TERMS]
 _CLASSES = text.objects(["neutral", "deleterious", ""])
 
 
@@ -64,10 +76,13 @@ def _names(array: np.ndarray, index: np.ndarray) -> list[str]:
     return b"\n".join(np.where(index < 0, b"", array[index]).tolist()).decode().split("\n")
 
 
-def _identities(found: Annotations, chosen: np.ndarray, assembly: Assembly) -> list[Field]:
+def _identities(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> list[Field]:
     """gene, transcript, protein and refseq."""
-    hits, pack = found.hits, assembly.pack
-    transcript, protein = hits.transcript[chosen], hits.protein[chosen]
+    pack, transcript, protein = (
+        assembly.pack,
+        scored.found.transcript[rows],
+        scored.found.protein[rows],
+    )
     # A transcript has one protein, but a protein need not have a transcript.
     first, codes = group_keys(np.where(transcript < 0, protein + 1, transcript + len(pack) + 1))
     transcript, protein = transcript[first], protein[first]
@@ -81,66 +96,98 @@ def _identities(found: Annotations, chosen: np.ndarray, assembly: Assembly) -> l
     return [[Part(labels, codes)] for labels in lists]
 
 
-def _changes(found: Annotations, chosen: np.ndarray) -> list[Field]:
-    """hgvsc, hgvsp and effect."""
-    outcomes, codes, base = found.hits.outcomes, found.hits.outcome[chosen], found.hits.base[chosen]
-    effect, _, changes, protein, dna, *_ = zip(*outcomes, strict=True)
-    before, after = zip(*protein, strict=True)
-    shift = np.array([c[0].offset + 1 if b else 0 for b, c in zip(before, changes, strict=True)])
-    shift, has_dna = shift[codes], np.fromiter(map(bool, dna), bool)[codes]
-    residue = text.numbers((base // 3 + shift) * (shift > 0))
-    return [
-        [
-            Part(["", "c."], has_dna.view(np.uint8)),
-            text.numbers((base + 1) * has_dna),
-            Part(dna, codes),
-        ],
-        [Part(before, codes), residue, Part(after, codes)],
-        [Part(effect, codes)],
-    ]
+def _exons(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
+    block, distance = scored.found.block[rows], scored.found.distance[rows]
+    count = assembly.exon_count[scored.found.transcript[rows]].astype(np.int64) * (block >= 0)
+    number = assembly.mapper.exon[block] - (distance < 0)
+
+    def label(key: int) -> str:
+        count, intron, number = key >> 17, key >> 16 & 1, key & 0xFFFF
+        return f"{'intron' * intron}{number}/{count - intron}" if count else ""
+
+    return [text.distinct((count << 1 | (distance != 0)) << 16 | number, label)]
 
 
-def _verdicts(found: Annotations, chosen: np.ndarray) -> list[Field]:
-    """score, score_max, class, confidence and acmg."""
-    columns = (found.score, found.score_max, found.deleterious, found.confidence, found.acmg)
+def _verdicts(scored: Annotations, rows: np.ndarray) -> list[Field]:
+    """effect, score, score_max, class, confidence and acmg."""
+    effects = text.distinct(scored.found.effects[rows], effect_names)
+    columns = (scored.score, scored.score_max, scored.deleterious, scored.confidence, scored.acmg)
     tables = (DECIMALS, DECIMALS, _CLASSES, DECIMALS, text.objects(ACMG_NAMES))
-    values = [column[chosen] for column in columns]
+    values = [column[rows] for column in columns]
     first, codes = group_keys(np.ravel_multi_index(values, list(map(len, tables)), "wrap"))
-    return [[Part(t[v[first]].tolist(), codes)] for t, v in zip(tables, values, strict=True)]
+    verdicts = (Part(t[v[first]].tolist(), codes) for t, v in zip(tables, values, strict=True))
+    return [[part] for part in (effects, *verdicts)]
 
 
-def _candidates(found: Annotations, chosen: np.ndarray) -> Field:
-    hits = found.hits
-    sizes = hits.by_outcome([len(outcome.changes) for outcome in hits.outcomes])[chosen]
-    sizes *= hits.notes[chosen] & NOTE["codon_unknown"] != 0
-    places, texts = [np.empty(0, np.intp)], []
-    for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
-        places.append(np.flatnonzero(sizes == size))
-        hit, parts = chosen[places[-1]], []
-        used, codes = np.unique(hits.outcome[hit], return_inverse=True)
-        for slot, changes in enumerate(zip(*(hits.outcomes[o].changes for o in used), strict=True)):
-            before, after = zip(*(change.hgvs for change in changes), strict=True)
-            offset = np.array([change.offset for change in changes])[codes]
-            parts += [
-                Part([f"|{label}" for label in before] if slot else before, codes),
-                text.numbers(hits.base[hit] // 3 + offset + 1),
-                Part(after, codes),
-                Part(_AFTER_COLON, found.change_scores[found.first_change[hit] + slot]),
-            ]
-        texts += text.rows(parts)
-    return [text.scattered(len(chosen), np.concatenate(places), texts)]
+def _lists(count: int, owners: Iterable[int], entries: Iterable[str]) -> Field:
+    """For each of `count` rows, its distinct entries."""
+    listed: dict[int, dict[str, None]] = {}
+    for owner, entry in zip(owners, entries, strict=True):
+        listed.setdefault(owner, {})[entry] = None
+    return [text.scattered(count, list(listed), map("|".join, listed.values()))]
 
 
-def _other_genes(found: Annotations, assembly: Assembly) -> Field:
-    others, listed = found.others, {}  # type: ignore[var-annotated]
-    if len(others):
-        hgvsp = text.relabelled(_changes(found, others)[1], ":", ":.", str)
-        gene = _identities(found, others, assembly)[0]
-        texts = text.rows([*gene, *hgvsp, Part(_AFTER_COLON, found.score[others])])
-        owners = found.hits.allele[found.main].searchsorted(found.hits.allele[others])
-        for owner, entry in zip(owners.tolist(), texts, strict=True):
-            listed.setdefault(owner, []).append(entry)
-    return [text.scattered(len(found.main), list(listed), map("|".join, listed.values()))]
+def _candidates(scored: Annotations, rows: np.ndarray) -> Field:
+    found = scored.found
+    doubt = NOTE["codon_unknown"] | NOTE["flank_unknown"] | REF_IN_DOUBT
+    if not len(at := np.flatnonzero(found.notes[rows] & doubt)):
+        return _lists(len(rows), [], [])
+    listed = at[(found.change_count[rows[at]] > 1) | (found.notes[rows[at]] & REF_IN_DOUBT != 0)]
+    owner, column, name = names.possible_names(found, rows[listed])
+    owners, entries = (
+        listed[owner].tolist(),
+        text.rows([*name, Part(_AFTER_COLON, scored.change_scores[column])]),
+    )
+    for one in at[found.outcome[rows[at]] >= 0].tolist():
+        indels = found.outcomes[found.outcome[rows[one]]].candidates
+        owners += [one] * len(indels)
+        entries += [f"{indel}:." for indel in indels]
+    return _lists(len(rows), owners, entries)
+
+
+def _others(scored: Annotations, assembly: Assembly) -> Field:
+    """Those that may change a protein, and a gene's MANE Select where another isoform leads."""
+    found, rows = scored.found, scored.others
+    owner = scored.alleles.searchsorted(found.allele[rows])
+    main = scored.main[owner]
+    gene, leading = (found.transcript[at] for at in (rows, main))
+    same_gene = assembly.genes[gene] == assembly.genes[leading]
+    keep = severity(found.effects[rows]) <= Effect.synonymous_variant
+    keep |= same_gene & (assembly.role[gene] == Role.mane)
+    if not keep.any():
+        return _lists(len(scored.main), [], [])
+    rows, count = rows[keep], np.count_nonzero(keep)
+    both = np.concatenate([rows, main[keep]])
+    proteins, bases = map(
+        text.rows, (names.protein_names(found, both), names.dna_names(found, both, assembly))
+    )
+    terms = severity(found.effects[both]).tolist()
+    changes = [a or b or TERMS[term] for a, b, term in zip(proteins, bases, terms, strict=True)]
+    # Another isoform is worth naming only if its name differs.
+    new = ~same_gene[keep] | np.array(list(map(str.__ne__, changes[:count], changes[count:])))
+    scores = _AFTER_COLON[scored.score[rows]]
+    entries = map("{}:{}{}".format, _names(assembly.genes, found.transcript[rows]), changes, scores)
+    return _lists(len(scored.main), owner[keep][new].tolist(), compress(entries, new))
+
+
+def _joint(scored: Annotations) -> Field:
+    owner, rows = scored.joint
+    if not len(rows):
+        return _lists(len(scored.main), [], [])
+    name = text.relabelled(names.protein_names(scored.found, rows), "", ".", str)
+    effect = Part(_TERMS_AFTER_COLON, severity(scored.found.effects[rows]))
+    score = np.where(scored.score[rows] == MISSING, scored.score_max[rows], scored.score[rows])
+    return _lists(
+        len(scored.main), owner.tolist(), text.rows([*name, effect, Part(_AFTER_COLON, score)])
+    )
+
+
+def _notes(scored: Annotations, rows: np.ndarray) -> Field:
+    found = scored.found
+    at = np.flatnonzero(found.effects[rows] == 0)
+    details = [found.outcomes[one].detail for one in found.outcome[rows[at]].tolist()]
+    notes = text.distinct(found.notes[rows], lambda notes: "|".join(note_names(notes)))
+    return [notes, text.scattered(len(rows), at, details)]
 
 
 def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -> Field:
@@ -157,23 +204,23 @@ def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -
     return [Part(text.objects((form * len(known) % tuple(known.tolist())).split("\n")), codes)]
 
 
-def fields(found: Annotations, assembly: Assembly, features: Sequence[Column] = ()) -> list[Field]:
-    """The fields of `keys_with(features)` for the main hit of each allele. There must be one."""
-    main = found.main
+def fields(scored: Annotations, assembly: Assembly, features: Sequence[Column] = ()) -> list[Field]:
+    """The fields of `keys_with(features)` for the main row of each allele. There must be one."""
+    found, main = scored.found, scored.main
     result = [
-        *_identities(found, main, assembly),
-        *_changes(found, main),
-        *_verdicts(found, main),
-        _candidates(found, main),
-        _other_genes(found, assembly),
-        [
-            text.distinct(found.hits.notes[main], lambda notes: "|".join(note_names(notes))),
-            Part([outcome.detail for outcome in found.hits.outcomes], found.hits.outcome[main]),
-        ],
+        *_identities(scored, main, assembly),
+        names.dna_names(found, main, assembly),
+        names.protein_names(found, main),
+        *_verdicts(scored, main),
+        _candidates(scored, main),
+        _others(scored, assembly),
+        _notes(scored, main),
+        _exons(scored, main, assembly),
+        _joint(scored),
     ]
     if features:
-        rows = np.flatnonzero(found.substitution[main] != MISSING)
-        batch = found.substitutions[found.substitution[main[rows]]]
+        rows = np.flatnonzero(scored.score[main] != MISSING)
+        batch = scored.substitutions[scored.substitution[found.first_change[main[rows]]]]
         result += [_feature(column, column.compute(batch), rows, len(main)) for column in features]
     return result
 

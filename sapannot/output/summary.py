@@ -5,10 +5,9 @@ from collections import Counter
 import numpy as np
 
 from sapannot.consequence.detect import Agreement
-from sapannot.consequence.effects import NOTES, note_names
-from sapannot.context import Choice
+from sapannot.consequence.effects import CODING, NOTE, NOTES, note_names
 from sapannot.errors import DataError
-from sapannot.genes.assembly import Assembly
+from sapannot.genes.assembly import Assembly, Choice
 from sapannot.scoring.annotate import Annotations
 
 # Disagreeing REFs that stop a run, if they are also a quarter of those checked.
@@ -30,16 +29,21 @@ class Summary:
         self.unknown_contigs: Counter[str] = Counter()
         self._agreement = self._mitochondrial = Agreement()
 
-    def count(self, found: Annotations, assembly: Assembly) -> None:
-        hits = found.hits.take(found.main)
-        self.coding += int(hits.by_outcome([bool(o.effect) for o in hits.outcomes]).sum())
-        self.scored += int((found.score[found.main] >= 0).sum())
-        for notes, count in zip(*np.unique(hits.notes, return_counts=True), strict=True):
-            self.notes.update(dict.fromkeys(note_names(int(notes)), int(count)))
-        hits = hits.take(np.flatnonzero(hits.transcript >= 0))
-        self._agreement = self._agreement.plus(Agreement.of(hits))
-        if len(rows := np.flatnonzero(assembly.mitochondrial[hits.transcript])):
-            self._mitochondrial = self._mitochondrial.plus(Agreement.of(hits.take(rows)))
+    def count(self, scored: Annotations, assembly: Assembly) -> None:
+        found, main = scored.found, scored.main
+        self.coding += int(np.count_nonzero(found.effects[main] & CODING))
+        self.scored += int(np.count_nonzero(scored.score[main] >= 0))
+        notes = found.notes[main]
+        for combination, count in zip(
+            *np.unique(notes[notes != 0], return_counts=True), strict=True
+        ):
+            self.notes.update(dict.fromkeys(note_names(int(combination)), int(count)))
+        main = main[found.transcript[main] >= 0]
+        mitochondrial = assembly.mitochondrial[found.transcript[main]]
+        self._agreement = self._agreement.plus(Agreement.of(found, main[~mitochondrial]))
+        # hg19's mitochondrion has a few bases of its own, which get the note `ref_unconfirmed`.
+        rows = main[mitochondrial & (found.notes[main] & NOTE["ref_unconfirmed"] == 0)]
+        self._mitochondrial = self._mitochondrial.plus(Agreement.of(found, rows))
 
     def add(self, other: "Summary") -> None:
         self.records += other.records
@@ -57,8 +61,8 @@ class Summary:
                 f"{name}: REF disagrees with the mitochondrial sequence; give its length in a"
                 " ##contig line: 16571 for UCSC's hg19, or else 16569"
             )
-        if self._agreement.is_poor(_MANY):
-            checked, disagreeing = self._agreement
+        if (agreement := self._agreement.plus(self._mitochondrial)).is_poor(_MANY):
+            checked, disagreeing = agreement
             raise DataError(
                 f"{name}: not on {self.assembly or 'a known assembly'}: REF disagrees at"
                 f" {disagreeing:,} of {checked:,} coding alleles"
@@ -69,6 +73,8 @@ class Summary:
         counts = _counted(self.records, "record"), _counted(self.coding, "coding allele")
         lines = [f"{where}{', '.join(counts)}, {self.scored:,} scored"]
         for note, advice in NOTES.items():
+            if note == "flank_unknown":
+                advice += "; `sapannot setup --fasta` settles it"
             if note == "codon_unknown":
                 option = f" --assembly {self.assembly}" if self.assembly else ""
                 advice += f"; settle it once with `sapannot setup{option}`"

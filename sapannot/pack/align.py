@@ -10,6 +10,9 @@ from sapannot.residues import decode_residues, encode_residues
 # Alignment takes a byte for each pair of residues, so longer proteins are split at shared words.
 _MOST_CELLS = 25_000_000
 _ANCHOR = 30
+# An aligned residue counts as shared only where most of its neighbours match too, which unrelated
+# exons that happen to face each other do not.
+_WINDOW, _LEAST_MATCHES = 11, 8
 
 
 @cache
@@ -40,3 +43,13 @@ def align_residues(source: str, target: str) -> np.ndarray:
         for (start, end), (first, last) in zip(*_aligner().align(*plain)[0].aligned, strict=True):
             mapping[first:last] = np.arange(start, end)
     return mapping
+
+
+def shared_residues(source: str, target: str) -> np.ndarray:
+    """The same, for the residues that two isoforms have in common, and -1 for all others."""
+    aligned, residues = align_residues(source, target), encode_residues(target)
+    same = (aligned >= 0) & (encode_residues(source)[aligned] == residues)
+    padded = np.pad(same, _WINDOW - 1, constant_values=True)
+    runs = np.convolve(padded, np.ones(_WINDOW), "valid") >= _LEAST_MATCHES
+    supported = np.convolve(runs, np.ones(_WINDOW), "valid") > _WINDOW // 2
+    return np.where(same & supported, aligned, -1)

@@ -18,7 +18,9 @@ from sapannot.errors import DataError
 from sapannot.files import StrPath, open_output
 
 MAGIC = b"SAPANNOT"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The kinds of file that are as in version 1 keep its number, so that older releases read them.
+_UNCHANGED = ("model", "track", "summary")
 _ALIGNMENT = 64
 # A track's array that deflates to less than this share, as those of sparse sites do, is stored so.
 _SPARSE = 0.04
@@ -63,7 +65,8 @@ def write_archive(
             layout[name].append(len(packed))
         blocks.append(block)
         offset += _aligned(len(block))
-    header = {"format": FORMAT_VERSION, "kind": kind, "meta": meta, "arrays": layout}
+    version = 1 if kind in _UNCHANGED else FORMAT_VERSION
+    header = {"format": version, "kind": kind, "meta": meta, "arrays": layout}
     text = json.dumps(header).encode()
     with open_output(path) as file:
         opening = MAGIC + len(text).to_bytes(8, "little") + text

@@ -11,10 +11,12 @@ import numpy as np
 from sapannot.errors import DataError
 from sapannot.files import StrPath
 from sapannot.pack.archive import read_archive
+from sapannot.pack.isoforms import Sharing, Stitched
 from sapannot.residues import decode_residues
 
 # What a name stands for, from the most to the least telling. Only the first kind that fits counts.
-NAME_KINDS = ("accession", "transcript", "symbol", "previous", "other_isoform")
+NAME_KINDS = ("accession", "transcript", "symbol", "previous", "other_isoform", "alias")
+SYMBOL_KINDS = ("symbol", "previous", "alias")
 
 
 def shared_file(name: str) -> Path:
@@ -41,6 +43,8 @@ class Pack:
     """The stored data. All proteins lie end to end in `residues`, each followed by a stop.
 
     Protein `p` starts at `starts[p]` and has `lengths[p]` residues. Tracks are laid out alike.
+    The proteins from `first_isoform` on are translations of transcripts that make none of the
+    others. `parents` has the protein with which each shares residues, or -1.
     """
 
     def __init__(self, path: StrPath | None = None) -> None:
@@ -52,6 +56,11 @@ class Pack:
         self.accessions, self.genes = arrays["accessions"], arrays["genes"]
         self.lengths = np.diff(self.starts) - 1
         self.assemblies: list[str] = self.meta["assemblies"]
+        self.first_isoform: int = self.meta.get("first_isoform", len(self))
+        self.parents = arrays.get("parents", np.full(len(self), -1))
+        self.sharing = Sharing(
+            *(arrays.get(f"run_{key}", self.starts[:0]) for key in Sharing._fields)
+        )
         self._tracks: dict[str, Track] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -73,6 +82,17 @@ class Pack:
     def gene(self, protein: int) -> str:
         return self.genes[protein].decode()
 
+    def shared(self, protein: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same sites, in the parent's protein and position where an isoform shares them."""
+        if not len(rows := np.flatnonzero(protein >= self.first_isoform)):
+            return protein, position
+        source = self.sharing.sources(self.starts[protein[rows]] + position[rows])
+        rows, source = (one[source < self.starts[self.first_isoform]] for one in (rows, source))
+        protein, position = protein.copy(), position.copy()
+        protein[rows] = self.parents[protein[rows]]
+        position[rows] = source - self.starts[protein[rows]]
+        return protein, position
+
     @cached_property
     def names(self) -> dict[str, np.ndarray]:
         """Upper-case names in order, as `name`, `kind` (into NAME_KINDS) and `protein`."""
@@ -88,7 +108,7 @@ class Pack:
             found = slice(names.searchsorted(typed), names.searchsorted(typed, "right"))
             kinds = self.names["kind"][found]
             # Only identifiers have versions.
-            if len(kinds) and (key is text or NAME_KINDS[kinds[0]] not in ("symbol", "previous")):
+            if len(kinds) and (key is text or NAME_KINDS[kinds[0]] not in SYMBOL_KINDS):
                 return NAME_KINDS[kinds[0]], self.names["protein"][found][
                     kinds == kinds[0]
                 ].tolist()
@@ -104,10 +124,13 @@ class Pack:
         for name, kind, protein in zip(*columns, strict=True):
             yield name.decode(), NAME_KINDS[kind], protein
 
-    def find(self, name: str) -> int | None:
-        """The one protein that an accession, gene symbol or transcript names, if there is one."""
+    def find(self, name: str, isoforms: bool = False) -> int | None:
+        """The one protein that an accession, gene symbol or transcript names, if there is one. A
+        stored isoform of another protein counts only with `isoforms`."""
         kind, proteins = self.lookup(name)
-        return proteins[0] if len(proteins) == 1 and kind != "other_isoform" else None
+        if len(proteins) != 1 or kind in ("other_isoform", "alias"):
+            return None
+        return proteins[0] if isoforms or self.parents[proteins[0]] < 0 else None
 
     @cached_property
     def track_names(self) -> list[str]:
@@ -122,6 +145,16 @@ class Pack:
             if header["proteins"] != self.meta["digest"]:
                 raise DataError(f"{file}: made for another set of proteins")
             residues = {key: arrays.pop(key) for key in header["residues"]}
+            if self.first_isoform < len(self):
+                residues = self._with_isoforms(name, residues)
             tables = {key.removeprefix("table."): table for key, table in arrays.items()}
             self._tracks[name] = Track(residues, tables, header["meta"], header["origin"])
         return self._tracks[name]
+
+    def _with_isoforms(self, name: str, first: dict[str, np.ndarray]) -> dict[str, Any]:
+        file = self.path / "tracks" / "isoforms" / f"{name}.sap"
+        header, own = read_archive(file, "track")
+        if header["proteins"] != self.meta["isoform_digest"]:
+            raise DataError(f"{file}: made for another set of proteins")
+        length = len(self.residues)
+        return {key: Stitched(first[key], own[key], self.sharing, length) for key in first}

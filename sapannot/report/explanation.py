@@ -139,6 +139,8 @@ def _change(context: Context, substitution: Substitutions) -> dict[str, Any]:
     wild, mutant, position = substitution.wild[0], substitution.mutant[0], substitution.position[0]
     return {
         "hgvsp": f"p.{THREE_LETTERS[wild]}{position + 1}{THREE_LETTERS[mutant]}",
+        # That of the row, or the one that shares the residue with it and has its data.
+        "protein": context.pack.accession(substitution.protein[0]),
         "wild": LETTERS[wild],
         "position": int(position) + 1,
         "mutant": LETTERS[mutant],
@@ -156,17 +158,17 @@ def explanation(
     """The row of `sapannot score` for one variant, with `notes` in words and the evidence for each
     of its missense `changes`: one, or several where the codon is unknown."""
     row, hit = as_dicts([variant], KEYS, fields(found, assembly))[0], found.main[0]
-    # The scored changes of all hits are the rows of `substitutions`, in order.
-    first, last = np.append(found.first_change, len(found.change_scores))[hit : hit + 2]
-    scored = np.flatnonzero(found.change_scores >= 0)
-    rows = np.flatnonzero((scored >= first) & (scored < last))
-    rows = rows[np.argsort(-found.change_scores[scored[rows]], kind="stable")][:MOST_CHANGES]
+    columns = found.found.first_change[hit] + np.arange(found.found.change_count[hit])
+    columns = columns[found.change_scores[columns] >= 0]
+    columns = columns[np.argsort(-found.change_scores[columns], kind="stable")][:MOST_CHANGES]
     return {
         **row,
         "assembly": assembly.name,
         "model": context.scorer.model.predictor,
-        "notes": {name: NOTES[name] for name in note_names(int(found.hits.notes[hit]))},
-        "changes": [_change(context, found.substitutions[[row]]) for row in rows],
+        "notes": {name: NOTES[name] for name in note_names(int(found.found.notes[hit]))},
+        "changes": [
+            _change(context, found.substitutions[[row]]) for row in found.substitution[columns]
+        ],
         "method": METHOD,
         "weighing": _weighing(context),
     }

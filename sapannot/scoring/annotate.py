@@ -1,116 +1,179 @@
-"""Scores the possible changes of each hit, and ranks the hits of each allele."""
+"""Scores the possible changes of each consequence, and ranks the consequences of each allele."""
 
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of, run_starts
-from sapannot.consequence.alleles import Hits
-from sapannot.consequence.effects import NOTE, Effect
+from sapannot.arrays import run_starts
+from sapannot.consequence.effects import CODING, NOTE, REF_IN_DOUBT, Effect, severity
+from sapannot.consequence.joint import Joint
+from sapannot.consequence.table import NONE, Consequences
+from sapannot.genes.assembly import PREFERENCE, Assembly, Role
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import SELENOCYSTEINE
+from sapannot.residues import SELENOCYSTEINE, UNKNOWN
 from sapannot.scoring.calibration import DELETERIOUS
 from sapannot.scoring.model import Scorer
 
 MISSING = -1
+_NO_EVIDENCE = NOTE["protein_differs"] | NOTE["transcript_differs"] | NOTE["multiple_residues"]
 
 
 class Annotations(NamedTuple):
-    """Hits with their scores, each array (hits,). MISSING stands where a value does not hold for
-    all possible changes. Scores and confidences are in thousandths; `deleterious` is 1 or 0.
+    """Consequences with their scores, each array (rows,). MISSING stands where a value does not
+    hold for all possible changes. Scores and confidences are in thousandths; `deleterious` is 1 or
+    0. The rows of joint changes follow the alleles' own.
 
-    A hit's changes, in the order of its outcome's, have scores from `change_scores[first_change]`.
-    `main` is the most severe hit of each allele, and `others` are the rest, in order.
+    change_scores   the score of each column of `found.changes`
+    substitutions   the scored changes, as the model saw them
+    substitution    for each column of `found.changes`, its row in `substitutions`, or MISSING
+    main            the most severe row of each allele, in order
+    others          the rest, less joint changes: by allele, the more severe first
+    joint           (2, n): the position in `main` of an allele, and a row of its joint changes
     """
 
-    hits: Hits
+    found: Consequences
     score: np.ndarray
     score_max: np.ndarray
     deleterious: np.ndarray
     confidence: np.ndarray
     acmg: np.ndarray
-    first_change: np.ndarray
     change_scores: np.ndarray
+    substitutions: Substitutions
+    substitution: np.ndarray
     main: np.ndarray
     others: np.ndarray
-    substitutions: Substitutions
-    #: The row in `substitutions` of each hit that has a score.
-    substitution: np.ndarray
+    joint: np.ndarray
+
+    @property
+    def alleles(self) -> np.ndarray:
+        """Those that have a row."""
+        return self.found.allele[self.main]
 
 
-def _changes(hits: Hits) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A row for each possible change, or one blank row, for each hit.
-
-    Returns each hit's first row, each row's hit, and (wild, mutant, effect, offset), (4, rows).
-    """
-    blank = ((0, 0, Effect.coding_sequence_variant, 0),)
-    lists = [outcome.changes or blank for outcome in hits.outcomes]
-    table = np.fromiter(chain.from_iterable(chain.from_iterable(lists)), np.intp).reshape(-1, 4)
-    sizes = np.fromiter(map(len, lists), np.intp)
-    counts = sizes[hits.outcome]
-    hit, change = expand_ranges(offsets_of(sizes)[hits.outcome], counts)
-    return offsets_of(counts)[:-1], hit, table.T.take(change, axis=1)
-
-
-def _ranked(hits: Hits, score_max: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    order = np.arange(len(hits.allele))
-    first = run_starts(hits.allele)
-    crowded = np.flatnonzero(~(first & np.append(first[1:], True)))
-    severity = hits.by_outcome([outcome.severity for outcome in hits.outcomes])
-    second_choice = hits.notes & (NOTE["not_mane"] | NOTE["other_isoform"] | NOTE["no_protein"])
-    keys = (hits.transcript, -score_max, second_choice, severity, hits.allele)
-    order[crowded] = crowded[np.lexsort([key[crowded] for key in keys])]
-    return order[first], order[~first]
+def _scorable(found: Consequences, scorer: Scorer) -> tuple[np.ndarray, ...]:
+    """Each possible change's row and column, its notes, and whether the model can score it."""
+    row, column = found.possible_changes()
+    effect, position, wild, mutant = found.changes.take(column, axis=1)
+    protein, pack = found.protein[row], scorer.pack
+    checked = (protein >= 0) & (found.notes[row] & REF_IN_DOUBT == 0)
+    missense = checked & (effect == Effect.missense_variant)
+    stored = pack.residues.take(pack.starts[protein] + position, mode="clip")
+    notes = np.zeros(len(row), np.int64)
+    rare = np.flatnonzero(checked & (wild != stored) & (stored != UNKNOWN) & (position > 0))
+    restores = mutant[rare] == stored[rare]
+    notes[rare] = NOTE["protein_differs"] | restores * NOTE["reference_has_variant"]
+    missense[rare[restores]] = False
+    unusual = missense & (np.maximum(wild, mutant) >= SELENOCYSTEINE)
+    notes[unusual] |= NOTE["selenocysteine"]
+    return row, column, notes, np.flatnonzero(missense & ~unusual)
 
 
-def annotate(hits: Hits, scorer: Scorer) -> Annotations:
-    first, hit, (wild, mutant, effect, offset) = _changes(hits)
-    missense = (effect == Effect.missense_variant) & (hits.protein[hit] >= 0)
-    standard = np.maximum(wild, mutant) < SELENOCYSTEINE
-    rows = np.flatnonzero(missense & standard)
-    position = hits.base[hit[rows]] // 3 + offset[rows]
-    batch = Substitutions(scorer.pack, hits.protein[hit[rows]], position, wild[rows], mutant[rows])
-    verdicts = scorer(batch)
+def _scored(found: Consequences, scorer: Scorer) -> Annotations:
+    row, column, change_notes, chosen = _scorable(found, scorer)
+    _, position, wild, mutant = found.changes.take(column[chosen], axis=1)
+    # An isoform's residue is scored where the protein that shares it has it, with all its data.
+    sites = scorer.pack.shared(found.protein[row[chosen]], position)
+    verdicts = scorer(batch := Substitutions(scorer.pack, *sites, wild, mutant))
+    change_notes[chosen] |= verdicts.notes
+    first, later = np.flatnonzero(leading := run_starts(row)), np.flatnonzero(~leading)
 
     def spread(values: np.ndarray, blank: int) -> np.ndarray:
-        full = np.full(len(hit), blank, np.int32)
-        full[rows] = values
+        full = np.full(len(row), blank, np.int32)
+        full[chosen] = values
         return full
 
-    later = np.flatnonzero(~run_starts(hit))
-
-    def combined(operation: np.ufunc, values: np.ndarray) -> np.ndarray:
-        result = values[first]
-        operation.at(result, hit[later], values[later])
+    def combined(operation: np.ufunc, values: np.ndarray, blank: int) -> np.ndarray:
+        result = np.full(found.size, blank, values.dtype)
+        result[row[first]] = values[first]
+        operation.at(result, row[later], values[later])
         return result
 
     scores, strengths = spread(verdicts.score, MISSING), spread(verdicts.acmg, 0)
-    row_notes = spread(verdicts.notes, 0)
-    row_notes[missense & ~standard] = NOTE["selenocysteine"]
-    notes = hits.notes | combined(np.bitwise_or, row_notes)
-    lowest, highest = combined(np.minimum, scores), combined(np.maximum, scores)
+    notes = found.notes | combined(np.bitwise_or, change_notes, 0)
+    lowest, highest = combined(np.minimum, scores, MISSING), combined(np.maximum, scores, MISSING)
     # A change of several residues may do more harm than any one of them.
     single = notes & NOTE["multiple_residues"] == 0
-    known = single & (notes & NOTE["codon_unknown"] == 0)
+    known = single & (found.change_count == 1)
     same_class = single & (lowest >= 0) & ((lowest >= DELETERIOUS) == (highest >= DELETERIOUS))
-    acmg = combined(np.minimum, strengths)
+    acmg = combined(np.minimum, strengths, 0)
     acmg[
-        (acmg != combined(np.maximum, strengths))
-        | (notes & (NOTE["protein_differs"] | NOTE["multiple_residues"]) != 0)
+        (acmg != combined(np.maximum, strengths, 0))
+        | (notes & _NO_EVIDENCE != 0)
         | ((acmg < 0) & (notes & NOTE["near_splice"] != 0))
     ] = 0
-    hits = hits._replace(notes=notes)
+    confidence = combined(np.maximum, spread(verdicts.confidence, MISSING), MISSING)
+    change_scores, substitution = np.full((2, found.changes.shape[1]), MISSING, np.int32)
+    change_scores[column], substitution[column[chosen]] = scores, np.arange(len(chosen))
+    nothing = np.empty(0, np.intp)
     return Annotations(
-        hits,
+        found._replace(notes=notes),
         np.where(known, highest, MISSING),
         highest,
         np.where(same_class, highest >= DELETERIOUS, MISSING),
-        np.where(known, spread(verdicts.confidence, MISSING)[first], MISSING),
+        np.where(known, confidence, MISSING),
         acmg,
-        first,
-        scores,
-        *_ranked(hits, highest),
+        change_scores,
         batch,
-        np.where(known, spread(np.arange(len(rows)), MISSING)[first], MISSING),
+        substitution,
+        nothing,
+        nothing,
+        nothing.reshape(2, 0),
     )
+
+
+def _with_joint(scored: Annotations, joint: Joint, count: int) -> np.ndarray:
+    """Makes the alleles' `count` own rows and those of their joint changes cover each other, in
+    place. Returns the row that stands for each own row."""
+    found, owner, rows = scored.found, joint.owner, count + np.arange(len(joint.owner))
+    # A homozygous allele beside a heterozygous one has both changes, so the worse leads.
+    worse = severity(found.effects[rows]) <= severity(found.effects[owner])
+    leads = joint.certain & (worse | ~joint.alone)
+    own, standing = owner[leads & joint.alone], np.arange(count)
+    standing[owner[leads]] = rows[leads]
+    both = standing[own]
+    scored.score_max[both] = np.maximum(scored.score_max[both], scored.score_max[own])
+    scored.deleterious[both[scored.deleterious[both] < scored.deleterious[own]]] = MISSING
+    scored.acmg[both] = scored.acmg[joint.shared] = 0
+    np.bitwise_or.at(found.effects, owner[~leads], found.effects[rows[~leads]])
+    np.maximum.at(scored.score_max, owner[~leads], scored.score_max[rows[~leads]])
+    found.notes[standing[joint.shared]] |= NOTE["shared_codon"]
+    return standing
+
+
+def _ranked(assembly: Assembly, scored: Annotations, rows: np.ndarray) -> np.ndarray:
+    """The rows with those of each allele in order: by effect, then MANE, then score."""
+    found = scored.found
+    first = run_starts(found.allele[rows])
+    if len(crowded := np.flatnonzero(~(first & np.append(first[1:], True)))):
+        some = rows[crowded]
+        transcript = found.transcript[some]
+        role = np.where(transcript < 0, Role.other_isoform, assembly.role[transcript])
+        # An effect that names nothing must not hide a transcript on which the allele is known.
+        doubtful = (role == Role.other_isoform) & (found.change_count[some] == 0)
+        effect = severity(found.effects[some])
+        effect[doubtful & (effect == Effect.coding_sequence_variant)] = Effect.synonymous_variant
+        keys = (transcript, -scored.score_max[some], PREFERENCE[role], effect, found.allele[some])
+        rows = rows.copy()
+        rows[crowded] = some[np.lexsort(keys)]
+    return rows
+
+
+def scored_and_ranked(
+    assembly: Assembly, found: Consequences, scorer: Scorer, joint: Joint | None = None
+) -> Annotations:
+    count, rows = found.size, np.arange(found.size)
+    scored = _scored(found.followed_by(joint.found) if joint else found, scorer)
+    found = scored.found
+    standing = _with_joint(scored, joint, count) if joint else rows
+    rows = _ranked(assembly, scored, standing)
+    first = run_starts(found.allele[rows])
+    main, others = rows[first], rows[~first]
+    elsewhere = others[found.notes[others] & NOTE["other_isoform"] != 0]
+    leading = main[found.allele[main].searchsorted(found.allele[elsewhere])]
+    found.notes[leading[found.effects[leading] & CODING == 0]] |= NOTE["other_isoform"]
+    if joint:
+        place = np.full(found.size, NONE)
+        place[main] = np.arange(len(main))
+        pairs = np.array([place[standing[joint.owner]], np.arange(count, found.size)])
+        scored = scored._replace(joint=pairs[:, pairs[0] != NONE])
+    return scored._replace(main=main, others=others)

@@ -8,9 +8,9 @@ from flask import Blueprint, abort, request
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
+from sapannot.pipeline import annotate
 from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
-from sapannot.scoring.annotate import annotate
 from sapannot.server import load, protein
 from sapannot.server.features import Kind
 from sapannot.server.igv_features import igv_variant
@@ -33,7 +33,7 @@ _IGV_BINS = 4000
 
 def protein_named(name: str) -> int:
     pack = site().pack
-    if (found := pack.find(name)) is None:
+    if (found := pack.find(name, isoforms=True)) is None:
         kind, proteins = pack.lookup(name)
         stored = ", ".join(map(pack.accession, proteins))
         if kind == "other_isoform":
@@ -44,8 +44,8 @@ def protein_named(name: str) -> int:
 
 def explained(text: str, assembly: Assembly) -> dict[str, Any]:
     variant, context = one_variant(text), site().context
-    hits = next(VariantReader(assembly).read([variant])).hits(assembly)
-    return explanation(context, variant, annotate(hits, context.scorer), assembly)
+    listing = next(VariantReader(assembly).read([variant]))
+    return explanation(context, variant, annotate(listing, assembly, context.scorer), assembly)
 
 
 @routes.get("/sources")

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES
+from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
 from sapannot.output.fields import DECIMALS, KEYS, fields
 from sapannot.output.text import Field, Part, numerals

@@ -14,7 +14,8 @@ from isal import isal_zlib
 from sapannot.arrays import expand_ranges, offsets_of
 from sapannot.context import Context
 from sapannot.files import BGZF_END
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 from sapannot.output.bgzf import framed
 from sapannot.tracks.saturation import Saturation, coding_blocks, scored_exons
 from sapannot.tracks.score_vcf import vcf_header, vcf_records
@@ -53,7 +54,7 @@ class LiveVcf:
     def __init__(self, context: Context, assembly: Assembly, names: Mapping[int, str]) -> None:
         self._scorer, self._assembly, self._names = context.scorer, assembly, names
         self._head = _bgzf(vcf_header(context, assembly, names))
-        start, end = scored_exons(assembly)
+        _, start, end, _ = scored_exons(assembly)
         first = start >> _WINDOW_BITS
         exon, window = expand_ranges(first, (end - 1 >> _WINDOW_BITS) - first + 1)
         low, high = window << _WINDOW_BITS, window + 1 << _WINDOW_BITS

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sapannot.consequence.alleles import place_of
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.server import protein
 from sapannot.server.user_vcf import UserSource
 from sapannot.tracks.saturation import coding_blocks

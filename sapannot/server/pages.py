@@ -109,7 +109,7 @@ def search() -> Any:
         return _go("home")
     if match_variant(query):
         return _go("variant", text=query)
-    if (found := pack.find(query)) is not None:
+    if (found := pack.find(query, isoforms=True)) is not None:
         return _go("protein_page", name=pack.accession(found))
     with suppress(UsageError):
         if _assembly().contig_number(Region.parse(query).contig) >= 0:
@@ -137,8 +137,8 @@ def protein_page(name: str) -> str:
 @routes.get("/variant/<path:text>")
 def variant(text: str) -> tuple[str, int]:
     found, extra = explained(text, _assembly()), {}
-    number = site().pack.find(found["protein"] or "")
-    if found["changes"] and number is not None:
+    number = site().pack.find(found["changes"][0]["protein"], True) if found["changes"] else None
+    if number is not None:
         position = found["changes"][0]["position"] - 1
         scores = site().proteins.scores(number, np.array([position]))[0].tolist()
         extra = {

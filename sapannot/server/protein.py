@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from sapannot.arrays import run_starts
+from sapannot.consequence.effects import CODING, SPLICE_SITE
 from sapannot.context import Context
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, SPLICE_SITE, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
+from sapannot.pipeline import Found, annotate
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import AMINO_ACIDS, LETTERS
-from sapannot.scoring.annotate import annotate
 from sapannot.server.user_vcf import UserSource
 
 MOST_MARKED = 20_000
@@ -55,16 +57,18 @@ def _spans(labels: np.ndarray, position: np.ndarray) -> list[dict[str, Any]]:
     return [{"start": a + 1, "end": b + 1, "label": str(label)} for a, b, label in ranges if label]
 
 
-def _lane(column: Column, batch: Substitutions, length: int) -> dict[str, Any]:
+def _lane(
+    column: Column, batch: Substitutions, position: np.ndarray, length: int
+) -> dict[str, Any]:
     """`values` from 0 to 1 for each residue, or `spans`. Either is empty if nothing is known."""
     values = column.compute(batch)
     if column.type == "category":
         names = np.array([*(name * (name != "coil") for name in column.categories), ""], object)
         values = names[np.nan_to_num(values, nan=-1).astype(int)]
     if values.dtype == object:
-        return {"spans": _spans(values, batch.position)}
+        return {"spans": _spans(values, position)}
     full = np.full(length, np.nan)
-    full[batch.position] = 1 - values / _MOST_BITS if column.name.endswith("entropy") else values
+    full[position] = 1 - values / _MOST_BITS if column.name.endswith("entropy") else values
     known = np.isfinite(full)
     return {"values": _with_nulls(full.clip(0, 1).round(2), known) if known.any() else []}
 
@@ -74,7 +78,7 @@ def lanes(context: Context, protein: int) -> Iterator[dict[str, Any]]:
     if not len(position := np.flatnonzero(residues < len(AMINO_ACIDS))):
         return
     wild, proteins = residues[position], np.full(len(position), protein)
-    batch = Substitutions(context.pack, proteins, position, wild, wild == 0)
+    batch = Substitutions(context.pack, *context.pack.shared(proteins, position), wild, wild == 0)
     for name, title, about in _LANES:
         plugin = name.partition(".")[0]
         columns = (
@@ -85,9 +89,8 @@ def lanes(context: Context, protein: int) -> Iterator[dict[str, Any]]:
         lane = {"column": name, "title": title, "about": about}
         # Without homologs the entropy is that of a prior, which tells nothing of this site.
         depth = columns.get(f"{plugin}.homologs")
-        lane |= _lane(
-            columns[name], batch[depth.compute(batch) > 0] if depth else batch, len(residues)
-        )
+        rows = depth.compute(batch) > 0 if depth else slice(None)
+        lane |= _lane(columns[name], batch[rows], position[rows], len(residues))
         other, category, caveat, meaning = _CAVEATS.get(plugin, ("",) * 4)
         if other in columns:
             kinds = columns[other].compute(batch)
@@ -101,8 +104,10 @@ def locus(assembly: Assembly, protein: int, residue: int | None = None) -> str |
     """Where a protein's gene lies, or the codon of one residue, as `7:100-200`."""
     if (transcript := assembly.protein_transcript[protein]) < 0:
         return None
-    places = assembly.places(transcript)
+    places = assembly.mapper.coding_places(transcript)
     places = places if residue is None else places[3 * residue : 3 * residue + 3]
+    if not len(places := places[places >= 0]):
+        return None
     start, end = ((int(place) & LAST_POSITION) + 1 for place in (places.min(), places.max()))
     return f"{assembly.contigs[places[0] >> CONTIG_SHIFT]}:{start}-{end}"
 
@@ -124,28 +129,26 @@ def marked_variants(context: Context, track: UserSource, protein: int) -> dict[s
     """A track's alleles that change a protein, with their residue and what they may make of it."""
     assembly, rows, left = track.assembly, [], MOST_MARKED
     for transcript in np.flatnonzero(assembly.protein == protein).tolist():
-        exons = assembly.exons(transcript)
-        low = assembly.exon_start[exons] - SPLICE_SITE
-        high = low + assembly.exon_length[exons] + 2 * SPLICE_SITE
+        exons = assembly.mapper.coding_exons(np.array([transcript]))
+        low, high = exons.start - SPLICE_SITE, exons.end + SPLICE_SITE
         near = (one for a, b in zip(low, high, strict=True) for one in track.alleles(a, b))
         if not (taken := list(islice(near, left))):
             continue
         # A deletion may reach into several exons.
         alleles, left = list(dict.fromkeys(taken)), left - len(taken)
-        names, hits = track.hits(assembly.contigs[low[0] >> CONTIG_SHIFT], alleles)
-        hits = hits.take(np.flatnonzero(hits.transcript == transcript))
-        if not len(hits.allele):
+        names, found = track.consequences(assembly.contigs[low[0] >> CONTIG_SHIFT], alleles)
+        found = found.take((found.transcript == transcript) & (found.effects & CODING != 0))
+        if not found.size:
             continue
-        values = fields(annotate(hits, context.scorer), assembly)
-        found = as_dicts([names[allele] for allele in hits.allele], KEYS, values)
-        for row, allele, base, outcome in zip(
-            found, hits.allele, hits.base, hits.outcome, strict=True
-        ):
-            changes = hits.outcomes[outcome].changes
+        values = fields(annotate(Found(found), assembly, context.scorer), assembly)
+        listed = as_dicts([names[allele] for allele in found.allele], KEYS, values)
+        codons = ((found.base - assembly.mapper.cds_start[transcript]) // 3).tolist()
+        for at, (row, allele, codon) in enumerate(zip(listed, found.allele, codons, strict=True)):
+            _, position, _, mutant = found.changes[:, found.take([at]).possible_changes()[1]]
             rows.append({
                 **row,
                 "name": None if alleles[allele].id == "." else alleles[allele].id,
-                "position": min(int(base) // 3 + 1, int(context.pack.lengths[protein])),
-                "mutants": "".join(LETTERS[c.mutant] for c in changes if not c.offset),
+                "position": min(max(codon, 0) + 1, int(context.pack.lengths[protein])),
+                "mutants": "".join(LETTERS[one] for one in mutant[position == codon]),
             })  # fmt: skip
     return {"track": track.name, "assembly": assembly.name, "complete": left > 0, "variants": rows}

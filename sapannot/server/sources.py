@@ -8,18 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.consequence.alleles import place_of
-from sapannot.consequence.locate import protein_hits
 from sapannot.errors import UsageError
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.output.fields import substitution_names
+from sapannot.pipeline import Changes, annotate
 from sapannot.plugin.batch import Substitutions
-from sapannot.scoring.annotate import annotate
 from sapannot.scoring.model import Scorer
 from sapannot.server import features
 from sapannot.server.features import Kind, Table
 from sapannot.tracks.overview import Overview, Pooled, pooled_scores
-from sapannot.tracks.saturation import STANDARD, Saturation, coding_blocks, substitution_scores
+from sapannot.tracks.saturation import (
+    STANDARD,
+    Saturation,
+    batches,
+    coding_blocks,
+    substitution_scores,
+)
 
 # The limits of one request. A coding base counts as 3 changes, and a residue of a protein as 19.
 MOST_LISTED, MOST_SCORED, MOST_SEGMENTS = 100_000, 700_000, 100
@@ -156,7 +161,7 @@ class GenomeSource(Source):
         blocks, kind = coding_blocks(self.assembly).within(*segment.places), Kind.summary
         pooled: Pooled | None
         if budget.spend(3 * blocks.bases, MOST_SCORED // _slowness(self.scorer)):
-            parts = (pooled_scores(self.scorer, self.assembly, p) for p in blocks.batches())
+            parts = (pooled_scores(self.scorer, self.assembly, p) for p in batches(blocks))
             pooled = Pooled.joined(part.binned(*segment.places, bins) for part in parts)
             about = f"{_HIGHEST} the possible missense SNVs"
         elif pooled := self._overview.pooled(*segment.places):
@@ -190,7 +195,7 @@ class ProteinSource(Source):
         return list(zip(names, self._pack.lengths.tolist(), strict=True))
 
     def whole(self, name: str) -> Segment | None:
-        if (protein := self._pack.find(name)) is None:
+        if (protein := self._pack.find(name, isoforms=True)) is None:
             return None
         return Segment(self._pack.accession(protein), protein, 0, int(self._pack.lengths[protein]))
 
@@ -219,7 +224,7 @@ class ProteinSource(Source):
         batch = Substitutions(self._pack, proteins, segment.start + row, wild[row], mutant)
         at, rows = batch.position, np.arange(len(batch))
         found = annotate(
-            protein_hits(self._transcripts, rows, batch.protein, at, batch.mutant), self._scorer
+            Changes(rows, batch.protein, at, batch.mutant), self._transcripts, self._scorer
         )
         name = substitution_names(segment.name, batch)
         return [features.variant_table(self._transcripts, found, at, at + 1, name, {})]

@@ -7,9 +7,9 @@ from contextlib import suppress
 import numpy as np
 from flask import abort
 
-from sapannot.consequence.alleles import place_of
 from sapannot.errors import UsageError
-from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import LAST_POSITION, place_of
 from sapannot.genes.ranges import CodingMap
 from sapannot.server import protein
 from sapannot.server.api import explained

@@ -10,7 +10,7 @@ from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
 from sapannot.arrays import offsets_of
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.dna import matching_contigs
+from sapannot.genes.lengths import matching_contigs
 from sapannot.server.load import computed_reply
 from sapannot.server.site import assembly_named, site, source_named, user_tracks
 from sapannot.tracks.browsers import SNV_WINDOW, Files

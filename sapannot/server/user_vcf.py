@@ -13,18 +13,20 @@ from urllib.parse import quote
 import numpy as np
 
 from sapannot.chunks import gather_lines, lines_of
-from sapannot.consequence.alleles import Hits, place_of
-from sapannot.consequence.detect import with_mitochondrion
 from sapannot.consequence.effects import NOTE
-from sapannot.context import Choice, Context
+from sapannot.consequence.table import Consequences
+from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly, Choice
+from sapannot.genes.lengths import with_mitochondrion
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.lists.listing import Genomic
 from sapannot.lists.spellings import match_variant
 from sapannot.output import text
 from sapannot.output.destination import open_annotated
-from sapannot.scoring.annotate import MISSING, annotate
+from sapannot.pipeline import Found, annotate
+from sapannot.scoring.annotate import MISSING
 from sapannot.scoring.calibration import SCALE
 from sapannot.server import features
 from sapannot.server.features import Table
@@ -198,15 +200,17 @@ class UserSource(Source):
                 shares = "shared_codon" in "".join(notes[at : at + 1])
                 yield Allele(low, high, name, ref, alt, passed, shares)
 
-    def hits(self, contig: str, alleles: Sequence[Allele]) -> tuple[list[str], Hits]:
-        """The name of each allele, and at least one hit for it."""
+    def consequences(
+        self, contig: str, alleles: Sequence[Allele]
+    ) -> tuple[list[str], Consequences]:
+        """The name of each allele, and at least one consequence of it."""
         names = [f"{contig}-{one.start + 1}-{one.ref}-{one.alt}" for one in alleles]
         starts = np.array([one.start for one in alleles], np.int64)
         refs, alts = [one.ref for one in alleles], [one.alt for one in alleles]
         given = Genomic(np.arange(len(names)), [contig] * len(names), starts, refs, alts)
-        hits = given.hits(self.assembly)
-        shares = np.array([one.shares_codon for one in alleles], bool)[hits.allele]
-        return names, hits._replace(notes=hits.notes | shares * NOTE["shared_codon"])
+        found = given.consequences(self.assembly)[0]
+        shares = np.array([one.shares_codon for one in alleles], bool)[found.allele]
+        return names, found._replace(notes=found.notes | shares * NOTE["shared_codon"])
 
     def example(self, place: int | None = None) -> Segment:
         placed = self._start.searchsorted(place_of(len(self.assembly.contigs), 0))
@@ -220,7 +224,7 @@ class UserSource(Source):
 
     def listed(self, segment: Segment) -> Sequence[Table]:
         alleles = list(self.alleles(*segment.places))
-        (names, hits), rows = self.hits(segment.name, alleles), np.arange(len(alleles))
+        (names, found), rows = self.consequences(segment.name, alleles), np.arange(len(alleles))
         extra = {
             "allele": [f"{one.ref}/{one.alt}" for one in alleles],
             "name": [one.id * (one.id != ".") for one in alleles],
@@ -228,7 +232,7 @@ class UserSource(Source):
         }
         table = features.variant_table(
             self.assembly,
-            annotate(hits, self._scorer),
+            annotate(Found(found), self.assembly, self._scorer),
             np.array([one.start for one in alleles]),
             np.array([one.end for one in alleles]),
             [text.Part(names, rows)],

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly, Role
+from sapannot.genes.assembly import Assembly, Role
 from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 from sapannot.tracks.colours import DELETERIOUS, GREY, NEUTRAL
 
 UCSC_GENOMES = {"GRCh38": "hg38", "GRCh37": "hg19"}
@@ -45,9 +46,9 @@ def chrom_sizes(assembly: Assembly, names: Mapping[int, str]) -> str:
 def genes_bed(assembly: Assembly, names: Mapping[int, str]) -> str:
     """The coding exons of each gene, as BED12."""
     exons: dict[int, list[tuple[int, int]]] = {}
-    shown = np.flatnonzero(assembly.role[assembly.exon_transcript] != Role.other_isoform)
-    columns = (assembly.exon_transcript, assembly.exon_start, assembly.exon_length)
-    for transcript, place, length in zip(*(c[shown].tolist() for c in columns), strict=True):
+    coding = assembly.mapper.coding_exons(np.flatnonzero(assembly.role != Role.other_isoform))
+    columns = (coding.start, coding.end - coding.start, coding.transcript)
+    for place, length, transcript in sorted(zip(*(c.tolist() for c in columns), strict=True)):
         exons.setdefault(transcript, []).append((place, length))
     lines = []
     for transcript, blocks in exons.items():

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.consequence.alleles import place_of
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import open_output, replacing
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import LAST_POSITION, Ranges, place_of
 from sapannot.output.destination import open_annotated
 from sapannot.runners import Workers
 from sapannot.scoring.calibration import SCALE
 from sapannot.tracks.browsers import REFERENCE_FILES, Files
 from sapannot.tracks.overview import Pooled
-from sapannot.tracks.saturation import Blocks, Saturation, coding_blocks
+from sapannot.tracks.saturation import Saturation, batches, coding_blocks
 from sapannot.tracks.score_vcf import vcf_header, vcf_records
 from sapannot.vcf.region import Region
 
@@ -33,24 +33,25 @@ class Exported(NamedTuple):
 
 def _ranges(assembly: Assembly, name: str) -> Iterable[tuple[int, int]]:
     """The places of a gene or a region."""
-    if assembly.contig_number(name) < 0 and (protein := assembly.pack.find(name)) is not None:
-        transcripts = np.flatnonzero(assembly.protein == protein).tolist()
-        if not transcripts:
+    if assembly.contig_number(name) < 0 and (protein := assembly.pack.find(name, True)) is not None:
+        transcripts = assembly.named(name) or np.flatnonzero(assembly.protein == protein).tolist()
+        exons = assembly.mapper.coding_exons(np.array(transcripts, np.intp))
+        if not len(exons.start):
             raise DataError(f"{name}: the pack does not place it on {assembly.name}")
-        return [(int(p.min()), int(p.max()) + 1) for p in map(assembly.places, transcripts)]
+        return zip(exons.start.tolist(), exons.end.tolist(), strict=True)
     region = Region.parse(name)
     if (contig := assembly.contig_number(region.contig)) < 0:
         raise UsageError(f"{name!r} is neither one gene nor a region of {assembly.name}")
     return [(place_of(contig, region.start), place_of(contig, region.end))]
 
 
-def chosen_blocks(assembly: Assembly, names: Sequence[str]) -> Blocks:
+def chosen_blocks(assembly: Assembly, names: Sequence[str]) -> Ranges:
     """The coding bases of some genes and regions, or all if there are none."""
     blocks = coding_blocks(assembly)
     if not names:
         return blocks
     parts = [blocks.within(*places) for name in names for places in _ranges(assembly, name)]
-    return Blocks.merging(*np.concatenate(parts, axis=1))
+    return Ranges.merging(*np.concatenate(parts, axis=1))
 
 
 def _batch(
@@ -69,7 +70,7 @@ def export_scores(
     context: Context,
     assembly: Assembly,
     names: Mapping[int, str],
-    blocks: Blocks,
+    blocks: Ranges,
     stem: Path,
     workers: Workers,
 ) -> Exported:
@@ -82,8 +83,8 @@ def export_scores(
         bigwig = pyBigWig.open(str(file), "w")
         bigwig.addHeader([(name, assembly.contig_lengths[n]) for n, name in names.items()])
         for number, contig in names.items():
-            batches = blocks.within(number << CONTIG_SHIFT, number + 1 << CONTIG_SHIFT).batches()
-            results = workers.map(partial(_batch, context, assembly, contig), batches, contig)
+            places = batches(blocks.on_contig(number))
+            results = workers.map(partial(_batch, context, assembly, contig), places, contig)
             for records, pooled, transcripts in results:
                 write(records)
                 if (scored := pooled.highest >= 0).any():

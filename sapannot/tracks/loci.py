@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION
-from sapannot.tracks.saturation import Blocks
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
 
 
-def scored_locus(bigwig: Path, names: Mapping[int, str], blocks: Blocks) -> str | None:
+def scored_locus(bigwig: Path, names: Mapping[int, str], blocks: Ranges) -> str | None:
     """The span of some blocks on the first contig on which the bigWig has a score for them."""
     import pyBigWig
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from sapannot.arrays import run_starts
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import Ranges
 from sapannot.genes.settled import data_folder
 from sapannot.pack.archive import read_archive, write_archive
 from sapannot.runners import Workers
 from sapannot.scoring.annotate import MISSING
 from sapannot.scoring.model import Scorer
-from sapannot.tracks.saturation import Blocks, Saturation, coding_blocks
+from sapannot.tracks.saturation import Saturation, batches, coding_blocks
 
 # In a stored summary: a block that was not asked for.
 _NOT_COMPUTED = -2
@@ -102,7 +103,7 @@ class Overview:
             given = arrays["highest"] != _NOT_COMPUTED
             self._highest[given] = arrays["highest"][given]
             self._mean[given] = arrays["mean"][given]
-            other = meta["codons"] != self._assembly.codon_sources
+            other = meta["codons"] != self._assembly.dna_sources
             self.other_codons = other or (self.other_codons and not given.all())
 
     def pooled(self, start: int, end: int) -> Pooled | None:
@@ -117,22 +118,22 @@ class Overview:
         stretches = (low, high, highest, length * self._mean[chosen] * _MEAN_STEP, length, length)
         return Pooled(*(column[highest >= 0] for column in stretches))
 
-    def store(self, wanted: Blocks, workers: Workers, folder: Path | None = None) -> Path:
+    def store(self, wanted: Ranges, workers: Workers, folder: Path | None = None) -> Path:
         """Score the blocks that overlap `wanted`, and write them with those already stored."""
         blocks = self._blocks
         if self.other_codons:
             self._highest[:] = _NOT_COMPUTED
         chosen = np.unique(blocks.end.searchsorted(wanted.start, "right"))
         self._highest[chosen] = MISSING
-        batches = Blocks(blocks.start[chosen], blocks.end[chosen]).batches()
+        places = batches(Ranges(blocks.start[chosen], blocks.end[chosen]))
         score = partial(pooled_scores, self._scorer, self._assembly)
-        for pooled in workers.map(score, batches, self._assembly.name):
+        for pooled in workers.map(score, places, self._assembly.name):
             block = blocks.end.searchsorted(pooled.start, "right")
             pooled, block = pooled.grouped(block), block[run_starts(block)]
             self._highest[block] = pooled.highest
             self._mean[block] = np.rint(pooled.mean.clip(0) / _MEAN_STEP)
         file = (folder or data_folder()) / self._name
         file.parent.mkdir(parents=True, exist_ok=True)
-        meta = {"made_of": self._made_of, "codons": self._assembly.codon_sources}
+        meta = {"made_of": self._made_of, "codons": self._assembly.dna_sources}
         write_archive(file, "summary", meta, {"highest": self._highest, "mean": self._mean})
         return file

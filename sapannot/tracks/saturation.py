@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of, run_starts
+from sapannot.arrays import offsets_of, run_starts
 from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.effects import Effect
-from sapannot.consequence.locate import locate, protein_hits
+from sapannot.consequence.effects import Effect, bits
+from sapannot.consequence.locate import locate
+from sapannot.consequence.single import WHOLE_CODON, stored_codons
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.codons import BASES, CODONS, GENETIC_CODES, NO_CODON, Site, synonyms
-from sapannot.residues import AMINO_ACIDS, METHIONINE
-from sapannot.scoring.annotate import MISSING, Annotations, annotate
+from sapannot.genes.codons import BASES, GENETIC_CODES, synonyms
+from sapannot.genes.mapper import Exons
+from sapannot.genes.places import Ranges
+from sapannot.pipeline import Changes, Found, annotate
+from sapannot.residues import AMINO_ACIDS, METHIONINE, STOP
+from sapannot.scoring.annotate import MISSING, Annotations
 from sapannot.scoring.model import Scorer
 
 STANDARD = len(AMINO_ACIDS)
@@ -21,61 +25,21 @@ STANDARD = len(AMINO_ACIDS)
 BATCH_BASES = 30_000
 
 
-class Blocks(NamedTuple):
-    """Ranges of places, in order, that do not overlap."""
-
-    start: np.ndarray
-    end: np.ndarray
-
-    @classmethod
-    def merging(cls, start: np.ndarray, end: np.ndarray) -> "Blocks":
-        order = np.argsort(start, kind="stable")
-        start, end = start[order], end[order]
-        first = np.flatnonzero(start > np.append(-1, np.maximum.accumulate(end))[:-1])
-        return cls(start[first], np.maximum.reduceat(end, first))
-
-    @property
-    def bases(self) -> int:
-        return int((self.end - self.start).sum())
-
-    def overlapping(self, start: int, end: int) -> slice:
-        return slice(self.end.searchsorted(start, "right"), self.start.searchsorted(end))
-
-    def within(self, start: int, end: int) -> "Blocks":
-        chosen = self.overlapping(start, end)
-        return Blocks(self.start[chosen].clip(start), self.end[chosen].clip(None, end))
-
-    def places(self, ranks: np.ndarray | None = None) -> np.ndarray:
-        """All places, or those that stand at some ranks among them."""
-        if ranks is None:
-            return expand_ranges(self.start, self.end - self.start)[1]
-        offsets = offsets_of(self.end - self.start)
-        block = offsets.searchsorted(ranks, "right") - 1
-        return self.start[block] + ranks - offsets[block]
-
-    def batches(self) -> Iterator[np.ndarray]:
-        """The places, about BATCH_BASES at a time. No block is split."""
-        first = np.flatnonzero(run_starts(offsets_of(self.end - self.start)[:-1] // BATCH_BASES))
-        for low, high in zip(first, [*first[1:], None], strict=False):
-            yield Blocks(self.start[low:high], self.end[low:high]).places()
+def batches(ranges: Ranges) -> Iterator[np.ndarray]:
+    """The places, about BATCH_BASES at a time. No range is split."""
+    first = np.flatnonzero(run_starts(offsets_of(ranges.end - ranges.start)[:-1] // BATCH_BASES))
+    for low, high in zip(first, [*first[1:], None], strict=False):
+        yield Ranges(ranges.start[low:high], ranges.end[low:high]).places()
 
 
-def scored_exons(assembly: Assembly) -> tuple[np.ndarray, np.ndarray]:
-    """The start and the end of each exon of the transcripts that have a stored protein."""
-    scored = assembly.protein[assembly.exon_transcript] >= 0
-    return assembly.exon_start[scored], (assembly.exon_start + assembly.exon_length)[scored]
+def scored_exons(assembly: Assembly) -> Exons:
+    """The coding exons of the transcripts that have a stored protein."""
+    return assembly.mapper.coding_exons(np.flatnonzero(assembly.protein >= 0))
 
 
 @lru_cache(8)
-def coding_blocks(assembly: Assembly) -> Blocks:
-    return Blocks.merging(*scored_exons(assembly))
-
-
-@cache
-def _known_codon(key: int) -> int:
-    site = Site(key >> 9, key >> 1 & 255, bool(key & 1), start=False)
-    codons = site.codons("...") if site.state else []
-    return CODONS.index(codons[0]) if len(codons) == 1 else NO_CODON
+def coding_blocks(assembly: Assembly) -> Ranges:
+    return Ranges.merging(*scored_exons(assembly)[1:3])
 
 
 @cache
@@ -103,8 +67,8 @@ def substitution_scores(
     for low in range(0, len(wanted), BATCH_BASES // 6):
         row, mutant = np.nonzero(wanted[low : low + BATCH_BASES // 6])
         row += low
-        hits = protein_hits(assembly, np.arange(len(row)), protein[row], position[row], mutant)
-        scores[row, mutant] = annotate(hits, scorer).score
+        changes = Changes(np.arange(len(row)), protein[row], position[row], mutant)
+        scores[row, mutant] = annotate(changes, assembly, scorer).score
     return scores
 
 
@@ -134,52 +98,45 @@ class Saturation:
     """Some ordered places, with a row for each codon that holds one of them."""
 
     def __init__(self, scorer: Scorer, assembly: Assembly, places: np.ndarray) -> None:
-        self._scorer, self._assembly = scorer, assembly
-        index, exon = assembly.overlaps(places, places + 1)
-        along = places[index] - assembly.exon_start[exon]
-        transcript = assembly.exon_transcript[exon].astype(np.intp)
-        keep = (along >= 0) & (along < assembly.exon_length[exon])
+        self._scorer, self._assembly, mapper = scorer, assembly, assembly.mapper
+        index, block = mapper.overlaps(places, places + 1)
+        transcript = mapper.transcript_of(block)
+        along = mapper.into_block(transcript, block, places[index])
+        base = mapper.first_base(transcript, block) + along
+        keep = (along >= 0) & (along < mapper.length[block]) & mapper.aligned[block]
+        keep &= (base >= mapper.cds_start[transcript]) & (base < mapper.cds_end[transcript])
         keep &= assembly.protein[transcript] >= 0
-        self._place = places[index[keep]]
-        self._exon = exon[keep]
-        self._transcript = transcript[keep]
-        assembly.prepare(self._transcript)
-        self._minus = assembly.minus[self._transcript]
-        along = np.where(
-            self._minus, assembly.exon_length[self._exon] - 1 - along[keep], along[keep]
+        self._place, self._block, self._transcript = (
+            places[index[keep]],
+            block[keep],
+            transcript[keep],
         )
-        self._position, self._offset = np.divmod(assembly.exon_base[self._exon] + along, 3)
+        self._minus = assembly.minus[self._transcript]
+        self._position, self._offset = np.divmod(base[keep] - mapper.cds_start[self._transcript], 3)
         self._wild = assembly.stored_residues(self._transcript, self._position).astype(np.intp)
-        state = assembly.states[assembly.codon_start[self._transcript] + self._position]
-        site = (self._wild << 8 | state) << 1 | assembly.mitochondrial[self._transcript]
-        keys, codes = np.unique(site, return_inverse=True)
-        self._codon = np.array(list(map(_known_codon, keys.tolist())), np.intp)[codes]
+        self._known = stored_codons(assembly, self._transcript, self._position).mask == WHOLE_CODON
         start = (self._position == 0) & (self._wild == METHIONINE)
-        self._open = (self._codon == NO_CODON) & (self._wild < STANDARD) & ~start
+        self._open = ~self._known & (self._wild < STANDARD) & ~start
 
     def transcripts(self, known: bool) -> Sequence[int]:
         """Those with a known codon here, or those with an unknown one."""
-        rows = self._codon != NO_CODON if known else self._open
+        rows = self._known if known else ~self._known & (self._wild != STOP)
         return np.unique(self._transcript[rows]).tolist()
 
     def snvs(self) -> Snvs | None:
         """The alleles that are missense in some gene, where the codon is known."""
-        rows = np.flatnonzero(self._codon != NO_CODON)
-        rows = rows[run_starts(self._place[rows])]
-        if not len(rows):
-            return None
-        base = (self._codon[rows] >> 2 * (2 - self._offset[rows]) & 3) ^ 3 * self._minus[rows]
+        places = self._place[self._known & (self._wild != STOP)]
+        places = places[run_starts(places)]
+        base = self._assembly.dna.at(places) & 3
         row, alt = np.nonzero(base[:, None] != np.arange(len(BASES)))
-        ref, alt = np.array([base[row], alt], np.uint8)
-        alleles = Alleles(self._place[rows[row]], ref, alt, {})
-        hits = locate(self._assembly, alleles)
-        missense = hits.by_outcome([o.severity == Effect.missense_variant for o in hits.outcomes])
-        wanted = np.zeros(len(row), bool)
-        wanted[hits.allele[(missense > 0) & (hits.protein >= 0)]] = True
+        alleles = Alleles(places[row], base[row], alt.astype(np.uint8), {})
+        found, wanted = locate(self._assembly, alleles), np.zeros(len(row), bool)
+        missense = (found.effects == bits(Effect.missense_variant)) & (found.protein >= 0)
+        wanted[found.allele[missense]] = True
         if not wanted.any():
             return None
-        found = annotate(hits.take(np.flatnonzero(wanted[hits.allele])), self._scorer)
-        return Snvs(alleles.place[wanted], alleles.ref[wanted], alleles.alt[wanted], found)
+        scored = annotate(Found(found.take(wanted[found.allele])), self._assembly, self._scorer)
+        return Snvs(alleles.place[wanted], alleles.ref[wanted], alleles.alt[wanted], scored)
 
     def open_residues(self, every: bool) -> OpenResidues | None:
         """The residues whose codon is unknown, with the scores of `every` substitution, or else of
@@ -188,9 +145,9 @@ class Saturation:
         if not len(rows):
             return None
         left = self._place - np.where(self._minus, 2 - self._offset, self._offset)
-        edge = assembly.exon_start[self._exon]
+        edge = assembly.mapper.start[self._block]
         start = np.maximum(left, edge)
-        end = np.minimum(left + 3, edge + assembly.exon_length[self._exon])
+        end = np.minimum(left + 3, edge + assembly.mapper.length[self._block])
         rows = rows[np.lexsort((self._transcript[rows], start[rows]))]
         rows = rows[run_starts(start[rows]) | run_starts(self._transcript[rows])]
         transcript, position, wild = self._transcript[rows], self._position[rows], self._wild[rows]

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sapannot.context import Choice, Context
-from sapannot.genes.assembly import LAST_POSITION, Assembly
+from sapannot.context import Context
+from sapannot.genes.assembly import Assembly, Choice
 from sapannot.genes.codons import BASES
+from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
 from sapannot.output.fields import fields, keys_with
 from sapannot.plugin.base import Column

@@ -1,39 +1,43 @@
 """The steps that each chunk of a VCF goes through."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from sapannot.chunks import Chunk, LineCounter, Packed, Pieces
-from sapannot.consequence.alleles import Hits
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.joint import REACH
 from sapannot.consequence.locate import locate
+from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_rows
+from sapannot.pipeline import Called, annotate
 from sapannot.runners import open_workers
-from sapannot.scoring.annotate import annotate
-from sapannot.vcf.genotypes import REACH, Located, mark_shared_codons, with_neighbours
+from sapannot.scoring.annotate import Annotations
+from sapannot.vcf.borders import with_neighbours
+from sapannot.vcf.genotypes import SampleCalls
 from sapannot.vcf.header import Header
-from sapannot.vcf.scan import Records
+from sapannot.vcf.scan import RecordAlleles, Records
 from sapannot.vcf.write import annotated_chunk, without_blank_lines, without_our_keys
 
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
 
-def probe(columns: int, chunk: Chunk, assemblies: Sequence[Assembly]) -> tuple[int, list[Hits]]:
-    """How many records a chunk has, and their hits on each assembly."""
-    records, found = Records(chunk, columns), []
+def probe(
+    columns: int, chunk: Chunk, assemblies: Sequence[Assembly]
+) -> tuple[int, list[Consequences]]:
+    """How many records a chunk has, and their consequences on each assembly."""
+    records, tables = Records(chunk, columns), []
     for assembly in assemblies:
         alts = records.alleles(assembly)
-        hits = locate(assembly, alts.alleles)
-        found.append(hits._replace(allele=(alts.record << 32 | alts.number)[hits.allele]))
-    return len(records), found
+        found = locate(assembly, alts.alleles)
+        tables.append(found._replace(allele=(alts.record << 32 | alts.number)[found.allele]))
+    return len(records), tables
 
 
 class ChunkAnnotator(NamedTuple):
@@ -44,58 +48,57 @@ class ChunkAnnotator(NamedTuple):
     header: Header
     table: bool
 
-    def _locate(self, chunk: Chunk) -> Located:
-        given = Records(chunk, self.header.columns)
-        records = without_our_keys(without_blank_lines(given))
-        alts = records.alleles(self.assembly)
-        return Located(records, alts, locate(self.assembly, alts.alleles), given.line_count)
+    def _beside(self, lines: bytes) -> list[RecordAlleles]:
+        # A bad line is reported by the chunk that it belongs to.
+        with suppress(LineError):
+            return [Records(lines, self.header.columns).alleles(self.assembly)]
+        return []
 
-    def _render(self, located: Located) -> tuple[Pieces, Summary]:
-        (records, alts, hits, _), summary = located, Summary()
-        context, assembly = self.context, self.assembly
+    def annotations(self, before: bytes, alts: RecordAlleles, after: bytes) -> Annotations:
+        """Those of a chunk's alleles, which may have joint changes with the records beside it."""
+        variants = Called(alts.alleles)
+        if self.header.samples:
+            left = self._beside(before) if before and alts.record[0] < REACH else []
+            right = (
+                self._beside(after) if after and alts.record[-1] >= len(alts.source) - REACH else []
+            )
+            parts, first = [*left, alts, *right], sum(len(part.record) for part in left)
+            alleles = Alleles.joined([part.alleles for part in parts])
+            calls = SampleCalls(parts, self.header.samples)
+            variants = Called(alleles, calls, range(first, first + len(alts.record)))
+        return annotate(variants, self.assembly, self.context.scorer)
+
+    def _counted(self, records: Records) -> Summary:
+        summary = Summary()
         summary.records = len(records)
-        unknown = {name for name in set(records.run_contigs) if assembly.contig_number(name) < 0}
+        unknown = {
+            name for name in set(records.run_contigs) if self.assembly.contig_number(name) < 0
+        }
         if unknown:
             for name, count in zip(records.run_contigs, records.run_lengths.tolist(), strict=True):
                 if name in unknown:
                     summary.unknown_contigs[name] += count
-        if not len(hits.allele):
-            return [] if self.table else [records.text], summary
-        found = annotate(hits, context.scorer)
-        summary.count(found, assembly)
-        rows, values = hits.allele[found.main], fields(found, assembly, context.features)
-        if self.table:
-            return [table_rows(alts.names(rows), values)], summary
-        return annotated_chunk(records, alts, rows, context.keys, values), summary
-
-    def in_turn(self, chunks: Iterable[Chunk], counter: LineCounter) -> Results:
-        def located() -> Iterator[Located]:
-            with counter.naming_errors():
-                for chunk in map(self._locate, chunks):
-                    counter.lines += chunk.line_count
-                    yield chunk
-
-        yield from map(self._render, mark_shared_codons(located(), self.header.samples))
+        return summary
 
     def _between(self, texts: tuple[bytes, Chunk, bytes]) -> tuple[Packed, Summary, int]:
         """The output, the counts and the number of lines of a chunk between its neighbours."""
         before, chunk, after = texts
-        located = self._locate(chunk)
-        records, coding = located.records, located.alts.record[located.hits.allele]
+        given = Records(chunk, self.header.columns)
+        records = without_our_keys(without_blank_lines(given))
+        alts, summary = records.alleles(self.assembly), self._counted(records)
+        pieces: Pieces = [] if self.table else [records.text]
+        if len(alts.record) and len((scored := self.annotations(before, alts, after)).main):
+            summary.count(scored, self.assembly)
+            values = fields(scored, self.assembly, self.context.features)
+            if self.table:
+                pieces = [table_rows(alts.names(scored.alleles), values)]
+            else:
+                pieces = annotated_chunk(records, alts, scored.alleles, self.context.keys, values)
+        return Packed(pieces, records.chunk, records.text), summary, given.line_count
 
-        def beside(lines: bytes, within_reach: np.ndarray) -> list[Located]:
-            # A bad line is reported by the chunk that it belongs to.
-            with suppress(LineError):
-                return [self._locate(lines)] if self.header.samples and within_reach.any() else []
-            return []
-
-        left, right = beside(before, coding < REACH), beside(after, coding >= len(records) - REACH)
-        list(mark_shared_codons([*left, located, *right], self.header.samples))
-        pieces, summary = self._render(located)
-        return Packed.of(pieces, records.chunk, records.text), summary, located.line_count
-
-    def in_parallel(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int) -> Results:
+    def results(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
+        texts = with_neighbours(chunks) if self.header.samples else ((b"", c, b"") for c in chunks)
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
-            for packed, summary, line_count in workers.map(self._between, with_neighbours(chunks)):
+            for packed, summary, line_count in workers.map(self._between, texts):
                 counter.lines += line_count
-                yield packed.unpacked(), summary
+                yield packed.pieces, summary

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sapannot.chunks import Chunk, LineCounter, Pieces
-from sapannot.context import Choice, Context
+from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly, Choice
 from sapannot.genes.contigs import plain_contig
+from sapannot.genes.places import LAST_POSITION, Ranges
 from sapannot.output.summary import Summary
 from sapannot.runners import open_workers
 from sapannot.vcf.chunk_annotator import ChunkAnnotator, Results
@@ -40,11 +41,11 @@ def _cuts(assembly: Assembly, region: Region, pieces: int) -> list[int]:
     number = assembly.contig_number(region.contig)
     if number < 0:
         return []
-    exons = np.flatnonzero(assembly.exon_start >> CONTIG_SHIFT == number)
-    starts, owners = assembly.exon_start[exons] & LAST_POSITION, assembly.exon_transcript[exons]
-    ends = np.zeros(len(assembly.transcripts), np.int64)
-    np.maximum.at(ends, owners, starts + assembly.exon_length[exons])
-    reach = np.maximum.accumulate(np.append(0, ends[owners]))
+    mapper = assembly.mapper
+    low = np.minimum.reduceat(mapper.start, mapper.first_block[:-1])
+    high = np.maximum.reduceat(mapper.start + mapper.length, mapper.first_block[:-1])
+    genes = Ranges.merging(low, high).on_contig(number)
+    starts, reach = genes.start & LAST_POSITION, np.append(0, genes.end & LAST_POSITION)
     end = min(region.end, assembly.contig_lengths[number])
     even = np.linspace(region.start, end, pieces, endpoint=False)[1:].astype(int)
     # Each moves right, to the first stretch between genes that has not yet ended.
@@ -88,7 +89,7 @@ def _annotate(
             )
         own = map(partial(_from, task.first, header.columns), chunks)
         annotator = ChunkAnnotator(context, choice.assembly, header, table)
-        for pieces, counts in annotator.in_turn(own, LineCounter(name)):
+        for pieces, counts in annotator.results(own, LineCounter(name)):
             texts += pieces
             summary.add(counts)
     return [b"".join(texts)], summary

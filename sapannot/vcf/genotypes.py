@@ -1,148 +1,116 @@
-"""Notes the records in one codon that a sample carries together, also across chunks."""
+"""Reads which haplotypes of each sample have an allele, for the few alleles that share a codon."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import NamedTuple
+import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges
-from sapannot.chunks import Chunk, text_of
-from sapannot.consequence.alleles import Hits
-from sapannot.consequence.effects import NOTE
-from sapannot.vcf.byte_scan import NEWLINE, TAB
+from sapannot.arrays import expand_ranges, offsets_of
+from sapannot.consequence.joint import Genotypes
+from sapannot.consequence.table import NONE
+from sapannot.vcf.byte_scan import NEWLINE, RETURN, TAB
 from sapannot.vcf.scan import RecordAlleles, Records
 
-# Records count as neighbours up to this far apart: a codon has nine single-base changes.
-REACH = 8
+_ENDS_GT = np.zeros(256, bool)
+_ENDS_GT[[ord(":"), TAB, NEWLINE, RETURN]] = True
 
 
-class Located(NamedTuple):
-    records: Records
-    alts: RecordAlleles
-    hits: Hits
-    line_count: int
+def _sample_starts(
+    records: Records, record: np.ndarray, start: np.ndarray, samples: int
+) -> np.ndarray:
+    """Where each sample of some records starts, given the tab before FORMAT: (records, samples)."""
+    if samples <= 8:
+        return np.array(records.tabs.following(start + 1, samples)).T + 1
+    low, high = start.min(), records.ends[record].max()
+    tabs = np.flatnonzero(records.bytes[low:high] == TAB) + low
+    columns = expand_ranges(tabs.searchsorted(start) + 1, np.full(len(record), samples))[1]
+    return tabs[columns].reshape(len(record), samples) + 1
 
 
-def _carriers(chunk: Located, hit: np.ndarray, samples: int) -> np.ndarray:
-    """Whether each sample's GT has the allele of each of some hits: (hits, samples)."""
-    records, alt = chunk.records, chunk.hits.allele[hit]
-    record, wanted = chunk.alts.record[alt], chunk.alts.number[alt, None] + 1
-    data, start = records.bytes, records.info_bounds(record)[1]
-    has_genotype = (data.take(start + 1, mode="clip") == ord("G")) & (
-        data.take(start + 2, mode="clip") == ord("T")
+def _read_gt(data: np.ndarray, at: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
+    """`copies`, `every` and `missing` of the GT values that start at `at`, and whether each is
+    phased. A byte of every value is read at a time."""
+    copies, every = np.zeros((2, *at.shape), np.uint8)
+    missing, unphased = np.zeros((2, *at.shape), bool)
+    reading, number, haplotype = (
+        ~missing,
+        np.full(at.shape, NONE, np.int32),
+        np.ones(at.shape, np.uint8),
     )
-    if samples == 1:
-        at = records.tabs.following(start + 1, 1)[0][:, None] + 1
-    else:
-        low, high = start.min(), records.ends[record].max()
-        tabs = np.flatnonzero(data[low:high] == TAB) + low
-        columns = expand_ranges(tabs.searchsorted(start) + 1, np.full(len(hit), samples))[1]
-        at = tabs[columns].reshape(len(hit), samples) + 1
-    carries, reading = np.zeros(at.shape, bool), np.repeat(has_genotype[:, None], samples, 1)
-    number = np.zeros(at.shape, np.int16)
+    # VCF 4.4 may put a mark before the first haplotype too.
+    at = at + np.isin(data.take(at, mode="clip"), list(b"/|"))
     while reading.any():
         byte = data.take(at, mode="clip")
-        digit = byte - np.uint8(ord("0"))
-        carries |= reading & (digit > 9) & (number == wanted)
-        number = np.where(digit > 9, 0, number * 10 + digit)
-        reading &= (byte != ord(":")) & (byte != TAB) & (byte != NEWLINE)
+        digit, last = byte - np.uint8(ord("0")), _ENDS_GT[byte]
+        ending = reading & (last | (byte == ord("/")) | (byte == ord("|")))
+        every |= haplotype * ending
+        copies |= haplotype * (ending & (number == wanted))
+        missing |= ending & (number == NONE)
+        unphased |= reading & (byte == ord("/"))
+        haplotype <<= ending
+        number = np.where(digit > 9, NONE, np.maximum(number, 0) * 10 + digit)
+        reading &= ~last
         at += 1
-    return carries
+    return copies, every, missing, ~unphased
 
 
-class _Entries(NamedTuple):
-    """Substitutions by their chunk, hit, record in the file, codon and position in it."""
+def _phase_sets(
+    records: Records, found: Genotypes, row: int, keys: list[bytes], starts: np.ndarray, end: int
+) -> None:
+    """Sets the phase of a row's heterozygous samples from PS, or from GATK's PGT and PID."""
+    ends = [*(starts[1:] - 1).tolist(), end]
+    for sample in np.flatnonzero(
+        (found.copies[row] != 0) & (found.copies[row] != found.every[row])
+    ).tolist():
+        cell = bytes(records.text[starts[sample] : ends[sample]]).rstrip()
+        values = dict(zip(keys, cell.split(b":"), strict=False))
+        if found.phase[row, sample] != NONE:
+            name = values.get(b"PS", b".")
+            name = values.get(b"PID", b".").partition(b"_")[0] if name == b"." else name
+        elif values.get(b"PGT") in (b"0|1", b"1|0") and values.get(b"PID", b".") != b".":
+            # Such an id starts with the position that PS has where GT is phased too.
+            name, found.copies[row, sample] = (
+                values[b"PID"].partition(b"_")[0],
+                1 + (values[b"PGT"] == b"0|1"),
+            )
+        else:
+            continue
+        found.phase[row, sample] = zlib.crc32(name) * (name != b".")
 
-    chunk: np.ndarray
-    hit: np.ndarray
-    record: np.ndarray
-    codon: np.ndarray
-    base: np.ndarray
+
+def _genotypes(alts: RecordAlleles, rows: np.ndarray, samples: int) -> Genotypes:
+    records, record = alts.source, alts.record[rows]
+    tab, data = records.info_bounds(record)[1], records.bytes
+    starts = _sample_starts(records, record, tab, samples)
+    copies, every, missing, phased = _read_gt(data, starts, alts.number[rows, None] + 1)
+    formats = records.strings(tab + 1, starts[:, 0] - 1)
+    kinds = {one: one.encode("latin-1").split(b":") for one in set(formats)}
+    if absent := {one for one, keys in kinds.items() if keys[0] != b"GT"}:
+        without = [one in absent for one in formats]
+        copies[without], missing[without] = 0, True
+    found = Genotypes(copies, every, missing, np.where(phased, 0, NONE), records.failed(record))
+    if with_sets := {one for one, keys in kinds.items() if b"PS" in keys or b"PGT" in keys}:
+        for row in (row for row, one in enumerate(formats) if one in with_sets):
+            _phase_sets(
+                records, found, row, kinds[formats[row]], starts[row], records.ends[record[row]]
+            )
+    return found
 
 
-def _entries(chunk: Located, number: int, records_before: int) -> np.ndarray:
-    hits = chunk.hits
-    hit = np.flatnonzero(hits.by_outcome([bool(outcome.changes) for outcome in hits.outcomes]))
-    record = chunk.alts.record[hits.allele[hit]] + records_before
-    codon = hits.transcript[hit] << 32 | hits.base[hit] // 3
-    return np.stack([np.full(len(hit), number), hit, record, codon, hits.base[hit]])
+class SampleCalls:
+    """The calls of the alleles of some chunks that follow each other, numbered in one sequence."""
 
+    def __init__(self, parts: Sequence[RecordAlleles], samples: int) -> None:
+        self._parts, self._samples = parts, samples
+        self._first = offsets_of(np.array([len(part.record) for part in parts]))
+        before = offsets_of(np.array([len(part.source) for part in parts]))
+        self.record = np.concatenate([p.record + n for p, n in zip(parts, before, strict=False)])
 
-def _pairs(entries: _Entries) -> tuple[np.ndarray, np.ndarray]:
-    """The neighbouring entries at different bases of one codon."""
-    order = np.argsort(entries.codon, kind="stable")
-    codon, record, base = entries.codon[order], entries.record[order], entries.base[order]
-    first, pairs = np.arange(len(order)), [np.empty((2, 0), np.intp)]
-    for gap in range(1, len(order)):
-        first = first[first + gap < len(order)]
-        first = first[
-            (codon[first + gap] == codon[first]) & (record[first + gap] <= record[first] + REACH)
+    def genotypes(self, alleles: np.ndarray) -> Genotypes:
+        split = np.split(alleles, alleles.searchsorted(self._first[1:-1]))
+        found = [
+            _genotypes(part, rows - first, self._samples)
+            for part, rows, first in zip(self._parts, split, self._first, strict=False)
+            if len(rows)
         ]
-        if not len(first):
-            break
-        apart = first[(base[first + gap] != base[first]) & (record[first + gap] != record[first])]
-        pairs.append(np.stack([order[apart], order[apart + gap]]))
-    one, other = np.concatenate(pairs, axis=1)
-    return one, other
-
-
-def _mark(chunks: dict[int, Located], entries: _Entries, samples: int) -> None:
-    one, other = _pairs(entries)
-    paired = np.zeros(len(entries.hit), bool)
-    paired[one] = paired[other] = True
-    carriers = np.zeros((len(paired), (samples + 7) // 8), np.uint8)
-    for number, chunk in chunks.items():
-        if len(rows := np.flatnonzero(paired & (entries.chunk == number))):
-            carriers[rows] = np.packbits(_carriers(chunk, entries.hit[rows], samples), axis=1)
-    together = (carriers[one] & carriers[other]).any(1)
-    paired[:] = False
-    paired[one[together]] = paired[other[together]] = True
-    for number, chunk in chunks.items():
-        chunk.hits.notes[entries.hit[paired & (entries.chunk == number)]] |= NOTE["shared_codon"]
-
-
-def _edge(chunk: Chunk, last: bool) -> list[bytes]:
-    """The first or the last REACH lines that are not blank."""
-    text, size = text_of(chunk), 1 << 12
-    while True:
-        *lines, _ = bytes(text[-size:] if last else text[:size]).split(b"\n")
-        whole = size >= len(text)
-        lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
-        if whole or len(lines) >= REACH:
-            return lines[-REACH:] if last else lines[:REACH]
-        size *= 4
-
-
-def with_neighbours(chunks: Iterable[Chunk]) -> Iterator[tuple[bytes, Chunk, bytes]]:
-    """Each chunk between the records before and after it that may share a codon with its own."""
-    before: list[bytes] = []
-    ahead: deque[tuple[Chunk, list[bytes]]] = deque()
-    for chunk in chain(chunks, [b""]):
-        first = _edge(chunk, last=False)
-        for _, after in ahead:
-            after += first
-        while ahead and (len(ahead[0][1]) >= REACH or not chunk):
-            ready, after = ahead.popleft()
-            yield b"".join(before), ready, b"".join(after[:REACH])
-            before = [*before, *_edge(ready, last=True)][-REACH:]
-        ahead.append((chunk, []))
-
-
-def mark_shared_codons(chunks: Iterable[Located], samples: int) -> Iterator[Located]:
-    """The same chunks, each held back until no later record can share a codon with its own."""
-    if not samples:
-        yield from chunks
-        return
-    held: dict[int, Located] = {}
-    waiting, records = np.empty((len(_Entries._fields), 0), np.int64), 0
-    for number, chunk in enumerate(chunks):
-        held[number] = chunk
-        waiting = np.concatenate([waiting, _entries(chunk, number, records)], axis=1)
-        records += len(chunk.records)
-        _mark(held, _Entries(*waiting), samples)
-        waiting = waiting[:, _Entries(*waiting).record >= records - REACH]
-        for ready in [n for n in held if n < _Entries(*waiting).chunk.min(initial=number + 1)]:
-            yield held.pop(ready)
-    yield from held.values()
+        return Genotypes._make(map(np.concatenate, zip(*found, strict=True)))

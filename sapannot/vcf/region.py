@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from sapannot.errors import DataError, UsageError
-from sapannot.genes.assembly import LAST_POSITION
 from sapannot.genes.contigs import plain_contig
+from sapannot.genes.places import LAST_POSITION
 
 _REGION = re.compile(r"(.+?)(?::([\d,]+)(?:(-|\.\.)([\d,]*))?)?")
 

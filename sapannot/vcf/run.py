@@ -46,10 +46,10 @@ def annotate_vcf(
             from sapannot.vcf.cluster import on_cluster
 
             results = on_cluster(annotator, source, only, scheduler)
-        elif jobs > 1 and header.samples <= most_samples:
-            results = annotator.in_parallel(rest, counter, jobs)
         else:
-            results = annotator.in_turn(rest, counter)
+            results = annotator.results(
+                rest, counter, jobs if header.samples <= most_samples else 1
+            )
         stack.enter_context(closing(results))
         # A run that cannot start writes nothing.
         first = list(islice(results, 1))

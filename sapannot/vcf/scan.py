@@ -5,9 +5,11 @@ import numpy as np
 from sapannot.arrays import offsets_of, run_starts
 from sapannot.chunks import Chunk, text_of
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.locate import REPEAT_BASES
 from sapannot.errors import LineError
-from sapannot.genes.assembly import CONTIG_SHIFT, LAST_POSITION, Assembly
+from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 from sapannot.vcf.byte_scan import RETURN, integers, scan, words
 
 FIXED_COLUMNS = 8
@@ -106,20 +108,28 @@ class Records:
         end[followed] = self.tabs.following(tab[followed] + 1, 1)[0]
         return tab + 1, end
 
+    def failed(self, records: np.ndarray) -> np.ndarray:
+        """Whether the FILTER of some records is other than PASS or missing."""
+        start, end = self.tabs.following(self._after_position[records] + 1, 5)[-2:]
+        word = words(self.bytes)[end - 8] >> np.uint64(32)
+        passed = (end - start == 5) & (word == int.from_bytes(b"PASS", "little"))
+        return ~passed & ((end - start != 2) | (self.bytes[start + 1] != ord(".")))
+
     def alleles(self, assembly: Assembly) -> "RecordAlleles":
-        """The alleles of the records that come near a coding exon."""
+        """The alleles of the records that come near an exon."""
         numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
         contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
         places = np.repeat(contigs - 1, self.run_lengths) + np.minimum(
             self.positions, LAST_POSITION
         )
-        # REF cannot be longer than the rest of its line, which spares finding it in most records.
-        near = assembly.near_exons(places, places + (self.ends - self._after_position))
+        # No allele is longer than the rest of its line, which spares finding it in most records.
+        reach = 2 * (self.ends - self._after_position) + REPEAT_BASES
+        near = assembly.mapper.near(places - reach, places + reach)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
-        keep = assembly.near_exons(places[near], places[near] + (alt - ref))
-        records = near[keep]
+        places, reach = places[near], np.where(end - ref > 4, 2 * (end - ref) + REPEAT_BASES, 0)
+        keep = assembly.mapper.near(places - reach, places + reach + 1)
         return RecordAlleles(
-            self, records, places[records], ref[keep] + 1, alt[keep] + 1, end[keep]
+            self, near[keep], places[keep], ref[keep] + 1, alt[keep] + 1, end[keep]
         )
 
 
@@ -136,7 +146,7 @@ class RecordAlleles:
         alt: np.ndarray,
         end: np.ndarray,
     ) -> None:
-        self._source, self._bounds = source, (ref, alt, end)
+        self.source, self._bounds = source, (ref, alt, end)
         # Single bases with commas between them, the usual case, need no Python.
         width, data = end - alt, source.bytes
         simple = (alt - ref == 2) & (width & 1 == 1) & (width <= 5)
@@ -164,7 +174,7 @@ class RecordAlleles:
 
     def names(self, rows: np.ndarray) -> list[str]:
         """Some rows as CHROM-POS-REF-ALT."""
-        source, records = self._source, self.record[rows]
+        source, records = self.source, self.record[rows]
         ref, alt, end = (bound[self._owner[rows]] for bound in self._bounds)
         runs = source.run_starts.searchsorted(records, "right") - 1
         columns = (

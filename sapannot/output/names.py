@@ -1,0 +1,91 @@
+"""The text of HGVS names, for many rows of a table of consequences at once."""
+
+import numpy as np
+
+from sapannot.arrays import expand_ranges
+from sapannot.consequence import hgvs
+from sapannot.consequence.effects import REF_IN_DOUBT, Effect
+from sapannot.consequence.table import Consequences
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.codons import BASES, NO_BASE
+from sapannot.output import text
+from sapannot.output.text import Field, Part
+from sapannot.residues import LETTERS, THREE_LETTERS
+
+_REGIONS = ["", "c.", "c.-", "c.*"]
+_WILD = ["", *(f"p.{residue}" for residue in THREE_LETTERS)]
+_CHANGES = [f"{ref}>{alt}" for ref in BASES for alt in BASES]
+# What follows a residue's position: by the new residue, for the same one, for a lost start, and by
+# the residue that a lost stop becomes.
+_SAME, _START, _EXTENDED = len(LETTERS) + 1, len(LETTERS) + 2, len(LETTERS) + 3
+_MUTANT = [
+    "",
+    *THREE_LETTERS,
+    hgvs.after_position(Effect.synonymous_variant, 0, 0),
+    hgvs.after_position(Effect.start_lost, 0, 0),
+    *(hgvs.after_position(Effect.stop_lost, -1, new) for new in range(len(LETTERS))),
+]
+
+
+def _with_own(first: Part, rest: list[Part], rows: np.ndarray, names: list[str]) -> Field:
+    """A field in which some rows, which read as nothing so far, have names of their own."""
+    first.codes[rows] = len(first.labels) + np.arange(len(rows))
+    return [Part([*first.labels, *names], first.codes), *rest]
+
+
+def _named(found: Consequences, rows: np.ndarray, attribute: str) -> tuple[np.ndarray, list[str]]:
+    """Which of some rows have a name from the plain engine, and those names."""
+    outcome = found.outcome[rows]
+    at = np.flatnonzero(outcome >= 0)
+    names = [getattr(found.outcomes[one], attribute) for one in outcome[at].tolist()]
+    return at[np.fromiter(map(bool, names), bool)], list(filter(None, names))
+
+
+def dna_names(found: Consequences, rows: np.ndarray, assembly: Assembly) -> Field:
+    own, names = _named(found, rows, "dna")
+    transcript, base, ref = found.transcript[rows], found.base[rows], found.ref[rows]
+    single = (ref != NO_BASE) & (found.notes[rows] & REF_IN_DOUBT == 0)
+    single[own] = False
+    coded, past = (
+        base - assembly.mapper.cds_start[transcript],
+        base - assembly.mapper.cds_end[transcript],
+    )
+    region = (1 + (coded < 0) + 2 * (past >= 0)) * single
+    number = np.where(past >= 0, past + 1, np.abs(coded) + (coded >= 0)) * single
+    changes = (found.distance[rows] << 4 | ref << 2 | found.alt[rows]) * single
+    lowest = changes.min(initial=0)
+
+    def after(key: int) -> str:
+        distance, change = divmod(key + lowest, len(_CHANGES))
+        return (f"{distance:+}" if distance else "") + _CHANGES[change] if change else ""
+
+    rest = [text.numbers(number), text.distinct(changes - lowest, after)]
+    return _with_own(Part(_REGIONS, region), rest, own, names)
+
+
+def change_names(changes: np.ndarray, wanted: np.ndarray | bool = True) -> list[Part]:
+    """For some columns of `Consequences.changes`, each by itself."""
+    effect, position, wild, mutant = changes
+    after = np.where(wild == mutant, _SAME, 1 + mutant)
+    after[effect == Effect.start_lost] = _START
+    after[effect == Effect.stop_lost] += _EXTENDED - 1
+    number = text.numbers((position + 1) * wanted)
+    return [Part(_WILD, (wild + 1) * wanted), number, Part(_MUTANT, after * wanted)]
+
+
+def protein_names(found: Consequences, rows: np.ndarray) -> Field:
+    own, names = _named(found, rows, "protein")
+    if not found.changes.size:
+        return [text.scattered(len(rows), own, names)]
+    single = (found.change_count[rows] == 1) & (found.notes[rows] & REF_IN_DOUBT == 0)
+    single[own] = False
+    first, *rest = change_names(
+        found.changes.take(found.first_change[rows], axis=1, mode="clip"), single
+    )
+    return _with_own(first, rest, own, names)
+
+
+def possible_names(found: Consequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Field]:
+    """Each possible change of some rows: its position among them, its column, and its name."""
+    owner, column = expand_ranges(found.first_change[rows], found.change_count[rows])
+    return owner, column, change_names(found.changes[:, column])

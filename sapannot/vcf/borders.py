@@ -1,0 +1,35 @@
+"""The one rule for the borders of chunks: each is annotated between the records next to it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from sapannot.chunks import Chunk, text_of
+from sapannot.consequence.joint import REACH
+
+
+def _edge(chunk: Chunk, last: bool) -> list[bytes]:
+    """The first or the last REACH lines that are not blank."""
+    text, size = text_of(chunk), 1 << 12
+    while True:
+        *lines, _ = bytes(text[-size:] if last else text[:size]).split(b"\n")
+        whole = size >= len(text)
+        lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
+        if whole or len(lines) >= REACH:
+            return lines[-REACH:] if last else lines[:REACH]
+        size *= 4
+
+
+def with_neighbours(chunks: Iterable[Chunk]) -> Iterator[tuple[bytes, Chunk, bytes]]:
+    """Each chunk between the records before and after it that may share a codon with its own."""
+    before: list[bytes] = []
+    ahead: deque[tuple[Chunk, list[bytes]]] = deque()
+    for chunk in chain(chunks, [b""]):
+        first = _edge(chunk, last=False)
+        for _, after in ahead:
+            after += first
+        while ahead and (len(ahead[0][1]) >= REACH or not chunk):
+            ready, after = ahead.popleft()
+            yield b"".join(before), ready, b"".join(after[:REACH])
+            before = [*before, *_edge(ready, last=True)][-REACH:]
+        ahead.append((chunk, []))
