@@ -16,6 +16,7 @@ COMMANDS = {
     "vcf": "annotate a VCF or BCF file",
     "score": "score variants such as BRAF:V600E or 7-140753336-A-T",
     "ensembl": "score a file in Ensembl's default variant format or GVF",
+    "report": "rank the variants of a case into a short list",
     "explain": "show the evidence behind one score",
     "serve": "serve tracks to genome browsers, and pages to people",
     "export": "write track files for static hosting",

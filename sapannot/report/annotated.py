@@ -1,0 +1,83 @@
+"""A VCF as `sapannot vcf` writes it, read back as the values of each allele."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sapannot.chunks import LineCounter
+from sapannot.context import Context
+from sapannot.files import StrPath
+from sapannot.genes.assembly import Choice
+from sapannot.output.fields import Key
+from sapannot.output.summary import Summary
+from sapannot.read_ahead import choosing
+from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
+from sapannot.vcf.header import Header
+from sapannot.vcf.read import open_vcf
+
+#: The text of one allele's values by table column. Missing ones are absent.
+Values = dict[str, str]
+
+
+class Annotated(NamedTuple):
+    """`summary` is complete once all `batches` of lines have been read."""
+
+    name: str
+    header: Header
+    choice: Choice
+    summary: Summary
+    batches: Iterator[list[bytes]]
+
+
+@contextmanager
+def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
+    with ExitStack() as stack:
+        name, header, chunks, _ = stack.enter_context(open_vcf(path))
+        counter = LineCounter(name, header.line_count)
+        choices = context.candidates(name, header.contig_lengths)
+        chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
+        choice, rest = stack.enter_context(chooser)
+        annotator, summary = ChunkAnnotator(context, choice.assembly, header, False), Summary(choice)
+        results = stack.enter_context(closing(annotator.results(rest, counter)))
+
+        def batches() -> Iterator[list[bytes]]:
+            for pieces, counts in results:
+                summary.add(counts)
+                summary.check(name)
+                yield b"".join(pieces).replace(b"\r\n", b"\n").split(b"\n")[:-1]
+
+        yield Annotated(name, header, choice, summary, batches())
+
+
+def failed(filter_column: str) -> bool:
+    return filter_column not in ("PASS", ".", "")
+
+
+class InfoReader:
+    """Reads some keys of `Number=A` from INFO."""
+
+    def __init__(self, keys: Sequence[Key]) -> None:
+        self._columns = {key.info: key.column for key in keys}
+        names = "|".join(map(re.escape, self._columns))
+        self._entries = re.compile(rf";({names})=([^;]*)").findall
+
+    def __call__(self, info: str, alts: int) -> list[Values]:
+        """The values of each ALT."""
+        entries, columns = self._entries(f";{info}"), self._columns
+        if alts == 1:
+            found = [{columns[key]: text for key, text in entries if text != "."}]
+        else:
+            found = [{} for _ in range(alts)]
+            for key, texts in entries:
+                for values, text in zip(found, texts.split(","), strict=False):
+                    if text != ".":
+                        values[columns[key]] = text
+        for values in found if "%" in info else ():
+            for column, text in values.items():
+                if "%" in text:
+                    # A value stays one cell of one line.
+                    values[column] = " ".join(unquote(text).split())
+        return found
