@@ -300,7 +300,7 @@ def test_an_exports_page_opens_on_its_gene_with_npms_igv_under_the_pinned_hash(p
     page.goto(f"{other_site}index.html?locus=chr7:{V600E - 20}-{V600E + 20}")
     page.wait_for_function(PAINTED, arg=["patient", ORANGE], polling=50)
     click_track(page, "patient", 14)
-    expect(page.locator(".igv-ui-popover")).to_contain_text("Protein change p.Val600Glu")
+    expect(page.locator(".igv-ui-popover")).to_contain_text("Protein change p.Val600Lys")
     expect(page.locator(".igv-ui-popover")).to_contain_text("<img/src=x/onerror")
     assert not page.locator(".igv-ui-popover img").count()
 

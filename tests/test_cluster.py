@@ -27,7 +27,7 @@ def indexed(annotator, tmp_path_factory):
     """Indels in genes, deletions that span every cut, and changes that share a codon."""
     assembly, pick = annotator.assembly("GRCh38"), random.Random(0)
     records = [("7", 140753336, "A T"), ("7", 140753337, "C T"), ("Un", 5, "A T")]
-    for place in assembly.exon_start[::20].tolist():
+    for place in assembly.mapper.coding_exons(assembly.scored).start[::100].tolist():
         contig, position = assembly.contigs[place >> CONTIG_SHIFT], (place & LAST_POSITION) + 4
         records.append((contig, position, "N" * pick.randint(2, 9) + " A"))
         records.append((contig, position + pick.randint(0, 90_000), "A <DEL> END=200000000"))

@@ -5,33 +5,34 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sapannot.consequence.alleles import trim
-from sapannot.genes.codons import BORROWED_SYNONYM, CODONS, Site, codon_changes, synonyms
+from sapannot.consequence.effects import NOTE
+from sapannot.consequence.translation import codon_changes
+from sapannot.genes.codons import CODONS
+from sapannot.genes.transcript import possible_codons
 from sapannot.residues import LETTERS
+
+
+def changes_of(known, residue, ref, alt, mitochondrial=False):
+    site = LETTERS.index(residue), mitochondrial, False
+    changes, notes = codon_changes(possible_codons(known, *site), *site, ref, alt)
+    return {LETTERS[change.wild] + LETTERS[change.mutant] for change in changes}, notes
 
 
 @settings(max_examples=1000)
 @given(st.sampled_from(CODONS), st.integers(0, 2), st.sampled_from("ACGT"), st.booleans())
 def test_the_true_change_is_never_missed(codon, offset, alt, mitochondrial):
     changed = codon[:offset] + alt + codon[offset + 1 :]
-    wild, mutant = (LETTERS.index(translate(c, table=1 + mitochondrial)) for c in (codon, changed))
-    rank = synonyms(wild, mitochondrial).index(codon)
-    patterns = [("." * offset + base).ljust(3, ".") for base in (codon[offset], alt)]
-    for state in (0, 1 + rank, BORROWED_SYNONYM + rank):
-        changes, notes = codon_changes(Site(wild, state, mitochondrial, False), *patterns)
-        found = {change[:2] for change in changes}
-        assert (wild, mutant) in found and not notes and (state == 0 or len(found) == 1)
+    wild, mutant = (translate(one, table=1 + mitochondrial) for one in (codon, changed))
+    patterns = [("N" * offset + base).ljust(3, "N") for base in (codon[offset], alt)]
+    for known in ("NNN", codon[0] + "NN", "N" + codon[1:], codon):
+        found, notes = changes_of(known, wild, *patterns, mitochondrial)
+        assert wild + mutant in found and notes == NOTE["codon_unknown"] * (len(found) > 1)
+    assert len(found) == 1
 
 
-def test_a_borrowed_codon_yields_to_ref_and_an_own_one_does_not():
-    arginine = LETTERS.index("R")
-    assert synonyms(arginine, False)[0] == "AGA"
-    assert codon_changes(Site(arginine, BORROWED_SYNONYM, False, False), "C..", "T..")[0]
-    assert not codon_changes(Site(arginine, 1, False, False), "C..", "T..")[0]
-
-
-def test_a_change_to_the_stored_residue_is_read_in_reverse():
-    changes, notes = codon_changes(Site(LETTERS.index("M"), 0, False, False), "G..", "A..")
-    assert [change.hgvs for change in changes] == [("p.Val", "Met")] and notes
+def test_a_ref_that_the_residue_rules_out_is_noted():
+    assert changes_of("NNN", "M", "GNN", "ANN") == ({"VM"}, NOTE["ref_unconfirmed"])
+    assert changes_of("NNN", "M", "GNN", "CNN") == (set(), NOTE["ref_mismatch"])
 
 
 @given(st.text("AC", max_size=6), st.text("AC", max_size=6))

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from clients.serving import patient_file, serving
 from helpers import LENGTHS, infos, vcf
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import sapannot
+from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
 GENOME, EXON = "sapannot_GRCh38", "7:140753275,140753393"
@@ -64,10 +65,9 @@ def test_bio_das_lite_reads_every_command_and_the_scores_of_vcf(server, run):
 @given(data=st.data())
 def test_features_are_the_missense_ones_among_all_pairs_of_bases(server, older, data):
     assembly = older.assembly("GRCh37")
-    own = np.minimum.reduceat(assembly.states, assembly.codon_start[:-1]) > 0
-    exons = np.flatnonzero((own & (assembly.protein >= 0))[assembly.exon_transcript])
-    exon = exons[data.draw(st.randoms(use_true_random=False)).randrange(len(exons))]
-    edge = int(assembly.exon_start[exon] + data.draw(st.booleans()) * assembly.exon_length[exon])
+    exons, pick = assembly.mapper.coding_exons(assembly.scored), data.draw(st.integers(0, 200_000))
+    edge = int((exons.end if data.draw(st.booleans()) else exons.start)[pick])
+    assume(NO_BASE not in assembly.dna.at(np.arange(exons.start[pick], exons.end[pick])))
     contig, start = assembly.contigs[edge >> CONTIG_SHIFT], (edge & LAST_POSITION) - 7
     pairs = list(permutations("ACGT", 2))
     rows = older.score(
@@ -79,23 +79,23 @@ def test_features_are_the_missense_ones_among_all_pairs_of_bases(server, older, 
 
 
 def test_an_unknown_codon_is_a_feature_for_its_residue(server, annotator):
-    (feature,) = server.features(GENOME, "segment=17:7675088,7675088")
-    assert (feature["type"], feature["label"]) == ("residue", "p.Arg175")
-    assert (feature["start"], feature["end"]) == ("7675087", "7675089")
+    (feature,) = server.features(GENOME, "segment=11:89284793,89284793")
+    assert (feature["type"], feature["label"]) == ("residue", "p.Arg402")
+    assert (feature["start"], feature["end"]) == ("89284792", "89284794")
     near, far = (
         dict(p.split(":") for p in feature[k].split("|")) for k in ("by_one_base", "by_more_bases")
     )
     assert "His" in near and "Ala" in far and len(near | far) == 19
-    rows = annotator.score(f"TP53:p.Arg175{mutant}" for mutant in near | far)
+    rows = annotator.score(f"TYR:p.Arg402{mutant}" for mutant in near | far)
     assert [row["score"] for row in rows] == list(map(float, (near | far).values()))
     assert feature["score"] == max(near.values())
 
 
 def test_an_unknown_codon_that_an_intron_cuts_has_a_feature_in_each_exon(server):
-    found = server.features(GENOME, "segment=17:7669609,7676594")
-    pieces = [int(f["end"]) - int(f["start"]) + 1 for f in found if f["label"] == "p.Gly187"]
+    found = server.features(GENOME, "segment=11:89177954,89295366")
+    pieces = [int(f["end"]) - int(f["start"]) + 1 for f in found if f["label"] == "p.Gly346"]
     assert sorted(pieces) == [1, 2]
-    assert len({f["label"] for f in found}) == 392 < len({f["id"] for f in found}) == len(found)
+    assert len({f["label"] for f in found}) == 528 < len({f["id"] for f in found}) == len(found)
 
 
 def test_protein_coordinates(server, annotator):
@@ -232,5 +232,5 @@ def test_a_users_track(server, run):
     assert "link" not in deletion
     (pooled,) = server.features("patient", "segment=7;maxbins=1")
     assert (pooled["records"], pooled["score"]) == ("4", max(found[n]["score"] for n in snvs))
-    (open_codon,) = server.features("patient", "segment=17")
-    assert open_codon["score"] == "-" and open_codon["score_max"] in open_codon["candidates"]
+    (other,) = server.features("patient", "segment=17")
+    assert other["label"] == "p.Arg175His"

@@ -61,7 +61,7 @@ def test_the_terminal_shows_the_evidence_in_words(run, annotator):
 
 
 def test_an_unknown_codon_explains_each_candidate(run):
-    found = explain(run, "17-7675088-C-T", "--assembly", "GRCh38")
+    found = explain(run, "11-89284793-G-A", "--assembly", "GRCh38")
     listed = {f"{change['hgvsp']}:{change['score']:.3f}" for change in found["changes"]}
     assert found["score"] is None and listed == set(found["candidates"].split("|"))
     assert found["changes"][0]["score"] == found["score_max"]

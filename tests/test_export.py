@@ -18,7 +18,7 @@ pyBigWig = pytest.importorskip("pyBigWig")
 @pytest.fixture(scope="module")
 def exported(run, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
-    regions = ["--gene", "TP53", "--region", "chr7:140753300-140753400", "--gene", "kras"]
+    regions = ["--gene", "TYR", "--region", "chr7:140753300-140753400", "--gene", "kras"]
     regions += ["--region", "7:140753350-140754300"]
     # Its contig is not spelled as UCSC's, and its name is too long for either label.
     (plain := folder / f"{'1 family' * 9}.vcf").write_text(vcf(BRAF))
@@ -47,7 +47,7 @@ def test_the_bigwig_has_the_highest_score_of_each_base(exported):
 
 def test_it_says_which_genes_it_left_out_and_how_to_get_them(exported):
     assert "left out 1 " in exported[1] and "sapannot setup" in exported[1]
-    assert (exported[0] / "GRCh38.left_out.tsv").read_text() == "gene\tleft_out\nTP53\twholly\n"
+    assert (exported[0] / "GRCh38.left_out.tsv").read_text() == "gene\tleft_out\nTYR\twholly\n"
 
 
 def hub_stanzas(folder):

@@ -115,7 +115,9 @@ def test_bad_files_are_named(small, text, message):
 @pytest.mark.parametrize("gene", ["TP53", "EGFR"])
 def test_genomic_ranges_give_the_residues_of_their_codons(pack, gene):
     assembly, protein = Assembly(pack, "GRCh38"), pack.find(gene)
-    places = assembly.places(assembly.protein_transcript[protein])[: 3 * pack.lengths[protein]]
+    places = assembly.mapper.coding_places(assembly.protein_transcript[protein])[
+        : 3 * pack.lengths[protein]
+    ]
     contig, positions = assembly.contigs[places[0] >> 32], places & LAST_POSITION
     coding, random = CodingMap(pack, "GRCh38"), np.random.default_rng(0)
     for start, length in zip(
@@ -128,7 +130,7 @@ def test_genomic_ranges_give_the_residues_of_their_codons(pack, gene):
 
 
 def test_interface_exons_are_called_exon_wide(pack, tmp_path):
-    for name in ("proteins.sap", "names.sap", "GRCh38.sap"):
+    for name in ("proteins.sap", "names.sap", "GRCh38.sap", "dna.sap"):
         (tmp_path / name).symlink_to(pack.path / name)
     rows = "gene\tchrom\tstart\tend\tpartner\nTP53\tchr17\t7675053\t7675236\tMDM2\n"
     (tmp_path / "exons.tsv").write_text(rows + "BRAF\t17\t7674859\t7674971\tKRAS\n")

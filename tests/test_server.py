@@ -52,7 +52,7 @@ def test_bcftools_reads_the_score_track_with_the_values_of_vcf(server, run, tmp_
     assert len(names) > 4000 and names == [feature["id"] for feature in listed]
     again = infos(run("vcf", "-", input=vcf(*(n.replace("-", " ") for n in names))).stdout)
     for served, feature, expected in zip(infos(text), listed, again, strict=True):
-        assert float(served["score"]) == feature["score"] == float(expected["score"])
+        assert len({float(one.get("score", -1)) for one in (served, feature, expected)}) == 1
         assert served.keys() == expected.keys() and served["hgvsc"] == expected["hgvsc"]
 
 
@@ -134,8 +134,8 @@ def test_pages_say_what_is_wrong_or_open(server):
     assert "BRCA2" in server.get("/search?q=brca").text
     assert "Val600" in server.get("/variant/BRAF:A600E", 404).text
     assert "Only missense" in server.get("/variant/BRAF:V600*").text
-    page = server.get("/variant/17-7675088-C-T").text
-    assert "Why p.Arg175His would score" in page and "sapannot setup" in page
+    page = server.get("/variant/11-89284793-G-A").text
+    assert "Why p.Arg402Gln would score" in page and "sapannot setup" in page
     assert "not_coding" in server.get("/variant/7-140753336-A-T?assembly=hg19").text
 
 

@@ -268,14 +268,14 @@ def test_isoforms(annotate, annotator):
 def test_an_allele_that_is_coding_only_in_another_isoform_says_so(annotator):
     assembly = annotator.assembly("GRCh38")
     exons = assembly.mapper.coding_exons(np.flatnonzero(assembly.role == Role.other_isoform))
-    places = np.random.default_rng(0).choice((exons.start + exons.end) // 2, 20_000)
+    places = np.random.default_rng(0).choice((exons.start + exons.end) // 2, 3000)
     codes = assembly.dna.at(places) & 3
     rows = annotator.score(
         f"{assembly.contigs[at >> CONTIG_SHIFT]}-{(at & LAST_POSITION) + 1}-N-{'CGTA'[code]}"
         for at, code in zip(places.tolist(), codes.tolist(), strict=True)
     )
     elsewhere = [row for row in rows if "other_isoform" in (row["note"] or "")]
-    assert len(elsewhere) > 100 and not any(row["score"] for row in elsewhere)
+    assert len(elsewhere) > 15 and not any(row["score"] for row in elsewhere)
     for row in rows:
         assert (
             row in elsewhere

@@ -152,7 +152,17 @@ def _ranked(assembly: Assembly, scored: Annotations, rows: np.ndarray) -> np.nda
         doubtful = (role == Role.other_isoform) & (found.change_count[some] == 0)
         effect = severity(found.effects[some])
         effect[doubtful & (effect == Effect.coding_sequence_variant)] = Effect.synonymous_variant
-        keys = (transcript, -scored.score_max[some], PREFERENCE[role], effect, found.allele[some])
+        # A read-through gene, which has no curated protein, goes after the gene that it runs into.
+        protein, pack = found.protein[some], assembly.pack
+        orphan = (protein >= pack.first_isoform) & (pack.parents[protein] < 0)
+        keys = (
+            transcript,
+            -scored.score_max[some],
+            orphan,
+            PREFERENCE[role],
+            effect,
+            found.allele[some],
+        )
         rows = rows.copy()
         rows[crowded] = some[np.lexsort(keys)]
     return rows

@@ -10,6 +10,7 @@ import numpy as np
 
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.output.fields import substitution_names
 from sapannot.pipeline import Changes, annotate
@@ -95,7 +96,9 @@ class Source:
     def example(self, place: int | None = None) -> Segment:
         """A short range that has features."""
         assert self.assembly
-        place = int(coding_blocks(self.assembly).start[0]) if place is None else place
+        if place is None:
+            starts = coding_blocks(self.assembly).start[:1000]
+            place = int(starts[(self.assembly.dna.at(starts) != NO_BASE).argmax()])
         number, start = place >> CONTIG_SHIFT, place & LAST_POSITION
         return Segment(self.assembly.contigs[number], number, start, start + _EXAMPLE)
 
