@@ -9,7 +9,11 @@ from made_up import applied, fits_protein_name, protein_of, with_dna_name
 
 import sapannot
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.indels import coding_indels
+from sapannot.consequence.locate import plain_rows
+from sapannot.consequence.table import Consequences
 from sapannot.genes.codons import NO_BASE
+from sapannot.genes.dna import letters
 from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
 from sapannot.pipeline import Called, annotate
@@ -127,3 +131,29 @@ def test_the_array_path_equals_the_plain_engine(made_up, name):
     assert len({row["effect"] for row in found[0]}) > 10
     for quickly, plainly in zip(*found, strict=True):
         assert quickly == plainly
+
+
+@pytest.mark.parametrize("name", ["toy", "GRCh38"])
+def test_the_array_path_for_indels_equals_the_plain_engine(made_up, name):
+    assembly = (made_up.annotator if name == "toy" else sapannot.Annotator()).assembly(name)
+    pick, places, longer = random.Random(0), [], {}
+    # GPX4 has selenocysteine, WT1 another start codon, and USH2A bases only in part.
+    chosen = [assembly.named(gene)[0] for gene in ("GPX4", "WT1", "USH2A", "HBB") if name != "toy"]
+    coding = [assembly.mapper.coding_places(one).tolist() for one in chosen or assembly.scored]
+    for row in range(6000):
+        places.append(pick.choice(pick.choice(coding)) + pick.randint(-4, 2))
+        size = pick.choice([1, 1, 2, 3, 3, 3, 4, 6, 9, 12])
+        ref = letters(assembly.dna.at(places[-1] + np.arange(size + 1))).upper().replace("N", "A")
+        some = ref[0] + "".join(pick.choices("ACGT", k=size))
+        longer[row] = pick.choice(
+            [(ref, ref[0])] * 2 + [(ref[0], ref), (ref[0], some), (some, ref[0])]
+        )
+    unnamed = np.full(len(places), NO_BASE, np.uint8)
+    alleles = Alleles(np.array(places), unnamed, unnamed, longer)
+    quick = coding_indels(assembly, alleles)
+    pairs = zip(quick.allele.tolist(), quick.transcript.tolist(), strict=True)
+    plain = Consequences.of(plain_rows(assembly, [(a, t, *alleles.spelled(a)) for a, t in pairs]))
+    assert quick.size > 2500
+    for quickly, plainly in zip(quick.outcomes, plain.outcomes, strict=True):
+        assert quickly == plainly
+    assert np.array_equal(quick[:10], plain[:10])

@@ -47,13 +47,13 @@ class Alleles(NamedTuple):
         places, longer = places.astype(np.int64), {}
         for row in np.flatnonzero(codes[:, 0] == NO_BASE).tolist():
             ref, alt = refs[row].upper(), alts[row].upper()
-            if ref != alt and not (alt.strip(BASES) or ref.strip(BASES + "N")):
-                shift, old, new = trim(ref, alt)
-                if pair := _SINGLE_CHANGES.get((old, new)):
-                    places[row] += shift
-                    codes[row] = tuple(pair)
-                else:
-                    longer[row] = ref, alt
+            if ref == alt or alt.strip(BASES) or ref.strip(BASES + "N"):
+                continue
+            if len(ref) == len(alt) and (pair := _SINGLE_CHANGES.get((cut := trim(ref, alt))[1:])):
+                places[row] += cut[0]
+                codes[row] = tuple(pair)
+            else:
+                longer[row] = ref, alt
         return cls(places, codes[:, 0], codes[:, 1], longer)
 
     @classmethod

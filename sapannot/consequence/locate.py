@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from sapannot.arrays import run_starts
+from sapannot.arrays import among, distinct_values, run_starts
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import (
     CODING,
@@ -18,6 +18,7 @@ from sapannot.consequence.effects import (
     severity,
 )
 from sapannot.consequence.engine import judged
+from sapannot.consequence.indels import coding_indels
 from sapannot.consequence.single import single_bases
 from sapannot.consequence.table import Consequences, Row
 from sapannot.genes.assembly import Assembly, Role
@@ -53,14 +54,20 @@ def plain_rows(
             yield Row(allele, outcome, number, protein, block, base, distance)
 
 
-def _nearby(assembly: Assembly, alleles: Alleles) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair of a longer allele and a transcript that it may touch."""
+def _nearby(assembly: Assembly, alleles: Alleles) -> np.ndarray:
+    """Each pair of a longer allele and a transcript that it may touch, as `_pairs` gives them."""
     numbers = np.fromiter(alleles.longer, np.intp)
-    ref, alt = np.array([(len(a), len(b)) for a, b in alleles.longer.values()]).T
+    ref, alt = (
+        np.fromiter(map(len, texts), np.intp)
+        for texts in zip(*alleles.longer.values(), strict=True)
+    )
     place, slack = alleles.place[numbers], (ref != alt) * (np.maximum(ref, alt) + REPEAT_BASES)
     index, block = assembly.mapper.overlaps(place - slack, place + ref + slack)
-    pairs = np.unique(numbers[index] << 32 | assembly.mapper.transcript_of(block))
-    return pairs >> 32, pairs & 0xFFFFFFFF
+    return distinct_values(_pairs(numbers[index], assembly.mapper.transcript_of(block)))
+
+
+def _pairs(allele: np.ndarray, transcript: np.ndarray) -> np.ndarray:
+    return allele << 32 | transcript
 
 
 def _without_shadowed(assembly: Assembly, found: Consequences) -> Consequences:
@@ -69,7 +76,7 @@ def _without_shadowed(assembly: Assembly, found: Consequences) -> Consequences:
     if not other.any():
         return found
     coding = found.effects & CODING != 0
-    rows = np.flatnonzero(np.isin(found.allele, found.allele[other]) & coding)
+    rows = np.flatnonzero(among(found.allele, found.allele[other]) & coding)
     rows = rows[~other[rows] | (found.effects[rows] & SPLICE_SITES == 0)]
     gene = assembly.genes[found.transcript[rows]]
     keys = (
@@ -114,16 +121,16 @@ def with_transcript_notes(assembly: Assembly, found: Consequences) -> Consequenc
 def locate(assembly: Assembly, alleles: Alleles) -> Consequences:
     """What each allele does to each transcript whose exons or their flanks it touches."""
     found, redo = single_bases(assembly, alleles)
-    pairs = [(found.allele[redo], found.transcript[redo])]
-    pairs += [_nearby(assembly, alleles)] if alleles.longer else []
-    allele, transcript = np.concatenate(pairs, axis=1)
-    if len(allele):
-        order = np.lexsort((transcript, allele))
-        listed = zip(allele[order].tolist(), transcript[order].tolist(), strict=True)
-        plain = Consequences.of(
-            plain_rows(assembly, [(a, t, *alleles.spelled(a)) for a, t in listed])
-        )
-        found = (found.take(~redo) if redo.any() else found).merged(plain)
+    left = _pairs(found.allele[redo], found.transcript[redo])
+    found = found.take(~redo) if len(left) else found
+    if alleles.longer:
+        indels, nearby = coding_indels(assembly, alleles), _nearby(assembly, alleles)
+        done = among(nearby, np.sort(_pairs(indels.allele, indels.transcript)))
+        found, left = found.merged(indels), np.concatenate([left, nearby[~done]])
+    if len(left):
+        listed = (divmod(pair, 1 << 32) for pair in np.sort(left).tolist())
+        tasks = [(allele, number, *alleles.spelled(allele)) for allele, number in listed]
+        found = found.merged(Consequences.of(plain_rows(assembly, tasks)))
     if assembly.undetermined:
         found = found.take(found.effects & CODING != 0)
     return with_transcript_notes(assembly, _without_shadowed(assembly, found))

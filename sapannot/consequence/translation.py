@@ -18,9 +18,10 @@ _SOME_RESIDUE, _PERHAPS_STOP = "X", "?"
 
 
 def _fits(codon: str, pattern: str) -> bool:
-    return all(wanted in ("N", base) for base, wanted in zip(codon, pattern, strict=True))
+    return _overlaid(codon, pattern) == codon
 
 
+@cache
 def _overlaid(codon: str, pattern: str) -> str:
     return "".join([old if new == "N" else new for old, new in zip(codon, pattern, strict=True)])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of, run_starts
+from sapannot.arrays import distinct_values, expand_ranges, offsets_of, run_starts
 from sapannot.genes.codons import NO_BASE
 
 BORROWED = 8
@@ -131,7 +131,7 @@ class Pages:
     def load(self, start: np.ndarray, end: np.ndarray) -> None:
         """Reading many ranges at once costs little more than reading one."""
         first, size = start >> self._BITS, 1 << self._BITS
-        pages = np.unique(expand_ranges(first, (end - 1 >> self._BITS) - first + 1)[1])
+        pages = distinct_values(expand_ranges(first, (end - 1 >> self._BITS) - first + 1)[1])
         text = letters(self._dna.at((pages[:, None] << self._BITS | np.arange(size)).ravel()))
         self._pages.update(
             zip(

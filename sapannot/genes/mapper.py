@@ -10,7 +10,7 @@ an exon's last base, or back from its first, and is 0 within the exon.
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,22 @@ class Mapper:
         following = reach[first:last].searchsorted(start, "right")
         return np.flatnonzero(np.append(starts[first:last], 1 << 62)[following] < end)
 
+    def near_points(self, places: np.ndarray, reach: int) -> np.ndarray:
+        """The same for ranges that reach equally far to either side of some places."""
+        if not len(places) or (places[1:] < places[:-1]).any():
+            return self.near(places - reach, places + reach + 1)
+        _, starts, _, ends = self._index
+        entries = slice(
+            ends.searchsorted(places[0] - reach, "right"),
+            starts.searchsorted(places[-1] + reach, "right"),
+        )
+        low, high = (
+            places.searchsorted(starts[entries] - reach),
+            places.searchsorted(ends[entries] + reach),
+        )
+        low[1:] = np.maximum(low[1:], high[:-1])
+        return expand_ranges(low, high - low)[1]
+
     def overlaps(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a range of places and a block whose entry in the index it overlaps."""
         blocks, starts, ends, reach = self._index
@@ -114,8 +130,11 @@ class Mapper:
     def first_base(self, transcript: np.ndarray | int, block: np.ndarray | slice) -> np.ndarray:
         return self._along[block] - self._origin[transcript]
 
+    def transcript_lengths(self, transcript: Any) -> Any:
+        return self._origin[transcript + 1] - self._origin[transcript]
+
     def transcript_length(self, transcript: int) -> int:
-        return int(self._origin[transcript + 1] - self._origin[transcript])
+        return int(self.transcript_lengths(transcript))
 
     def introns(self, transcript: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The lengths of the introns before and after some blocks; 0 where there is none."""

@@ -38,7 +38,7 @@ def _read_gt(data: np.ndarray, at: np.ndarray, wanted: np.ndarray) -> tuple[np.n
         np.ones(at.shape, np.uint8),
     )
     # VCF 4.4 may put a mark before the first haplotype too.
-    at = at + np.isin(data.take(at, mode="clip"), list(b"/|"))
+    at = at + (((mark := data.take(at, mode="clip")) == ord("/")) | (mark == ord("|")))
     while reading.any():
         byte = data.take(at, mode="clip")
         digit, last = byte - np.uint8(ord("0")), _ENDS_GT[byte]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sapannot.arrays import offsets_of, run_starts
+from sapannot.arrays import in_blocks, offsets_of, run_starts
 from sapannot.chunks import Chunk, text_of
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.locate import REPEAT_BASES
@@ -34,9 +34,13 @@ class Records:
         self.blanks: list[tuple[int, int]] = []
         self._lines: np.ndarray | None = None
         self._check_columns()
-        self._after_contig, self._after_position = self.tabs.following(self.starts, 2)
-        self.positions = self._read_positions()
-        self.run_starts, self.run_contigs = self._read_contigs()
+        #: POS of each record, 1-based.
+        self.positions: np.ndarray
+        self._after_contig, self._after_position, self.positions, wrong, names = in_blocks(
+            self._openings, self.starts
+        )
+        self._check_positions(wrong)
+        self.run_starts, self.run_contigs = self._read_contigs(names)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -45,7 +49,9 @@ class Records:
         return LineError(int(record if self._lines is None else self._lines[record]), cause)
 
     def _check_columns(self) -> None:
-        self.tab_counts = np.diff(self.tabs.before(self.ends), prepend=0)
+        self.tab_counts = np.diff(
+            *in_blocks(lambda ends: [self.tabs.before(ends)], self.ends), prepend=0
+        )
         short = np.flatnonzero(self.tab_counts < self.columns - 1)
         for line in short.tolist():
             start, end = int(self.starts[line]), int(self.ends[line]) + 1
@@ -65,25 +71,30 @@ class Records:
         hint = "; columns must be separated by tabs, not spaces" if spaces else ""
         return f"{count} of the header's {self.columns} columns{hint}"
 
-    def _read_positions(self) -> np.ndarray:
-        """POS of each record, 1-based."""
-        if not len(self):
-            return np.empty(0, np.int64)
-        start, end = self._after_contig + 1, self._after_position
-        positions, wrong = integers(self.bytes, start, end)
+    def _openings(self, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Of each line: its first two tabs, POS, whether that is no number, and the first eight
+        bytes of CHROM."""
+        if not len(starts):
+            return (starts,) * 5
+        first, second = self.tabs.following(starts, 2)
+        name = words(self.bytes)[starts] & _LOW_BYTES.take(first - starts, mode="clip")
+        return first, second, *integers(self.bytes, first + 1, second), name
+
+    def _check_positions(self, wrong: np.ndarray) -> None:
         for record in np.flatnonzero(wrong).tolist():
-            value = str(self.text[start[record] : end[record]], "latin-1")
+            value = str(
+                self.text[self._after_contig[record] + 1 : self._after_position[record]], "latin-1"
+            )
             if self.bytes[self.starts[record]] == ord("#"):
                 raise self._error(record, self._why_short(b"#"))
             raise self._error(record, f"POS {value[:30]!r} is not a number")
-        return positions
 
-    def _read_contigs(self) -> tuple[np.ndarray, list[str]]:
+    def _read_contigs(self, names: np.ndarray) -> tuple[np.ndarray, list[str]]:
         """The first record of each run on one contig, and the contig's name."""
         if not len(self):
             return np.empty(0, np.intp), []
         width, text = self._after_contig - self.starts, words(self.bytes)
-        changed = run_starts(text[self.starts] & _LOW_BYTES.take(width, mode="clip"))
+        changed = run_starts(names)
         longest = width.max()
         for at in range(8, min(longest, 64), 8):
             word = text[np.minimum(self.starts + at, self._after_contig)]
@@ -123,8 +134,8 @@ class Records:
             self.positions, LAST_POSITION
         )
         # No allele is longer than the rest of its line, which spares finding it in most records.
-        reach = 2 * (self.ends - self._after_position) + REPEAT_BASES
-        near = assembly.mapper.near(places - reach, places + reach)
+        longest = int((self.ends - self._after_position).max(initial=0))
+        near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
         places, reach = places[near], np.where(end - ref > 4, 2 * (end - ref) + REPEAT_BASES, 0)
         keep = assembly.mapper.near(places - reach, places + reach + 1)
