@@ -17,7 +17,7 @@ def app(annotator, tmp_path_factory):
     folder = tmp_path_factory.mktemp("load")
     (folder / "x.vcf").write_text(vcf(*(f"7 {position} A C" for position in range(1, 1001))))
     track = user_vcf.UserSource(annotator, folder / "x.vcf", "x", [])
-    return create_app(Site(annotator, [track], folder, Settings("")))
+    return create_app(Site(annotator, [track], Settings("")))
 
 
 def test_a_repeated_segment_is_worked_out_once_and_the_reply_stays_bounded(app, monkeypatch):

@@ -6,8 +6,6 @@ import re
 import socket
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import waitress
 
@@ -64,36 +62,35 @@ def run(options: Namespace) -> None:
     settings = Settings(options.email, hosts, shared, options.allow_origin, igv)
     tracks = user_sources(context, options)
     _prepare_for_threads()
-    with TemporaryDirectory(prefix="sapannot-") as folder:
-        app = create_app(Site(context, tracks, Path(folder), settings))
-        try:
-            server = waitress.create_server(
-                app,
-                host=host,
-                port=options.port,
-                threads=MOST_CONNECTIONS,
-                connection_limit=MOST_CONNECTIONS,
-                ident="sapannot",
-                max_request_body_size=LONGEST_BODY,
-                max_request_header_size=LONGEST_BODY,
-                outbuf_overflow=16 << 20,
-                outbuf_high_watermark=1 << 20,
-                # A client that is dropped or hangs up is no error of the server.
-                log_socket_errors=False,
-                # A proxy on this machine may say that the client spoke HTTPS.
-                trusted_proxy="127.0.0.1",
-                trusted_proxy_headers={"x-forwarded-proto"},
-            )
-        except (OSError, ValueError) as error:
-            raise DataError(f"cannot listen on {host}, port {options.port}: {error}") from None
-        if hasattr(socket, "TCP_USER_TIMEOUT"):
-            # Waitress never gives up on a client that stops reading in the middle of a reply.
-            stalled = socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * _STALLED_SECONDS
-            server.adj.socket_options = [*server.adj.socket_options, stalled]
-        if shared and tracks:
-            say(f"warning: whoever can reach {host} can read the variants of your VCFs")
-        # A name such as localhost may stand for several addresses.
-        listening = getattr(server, "effective_listen", None)
-        for address, port in listening or [(server.effective_host, server.effective_port)]:
-            say(f"serving on http://{f'[{address}]' if ':' in address else address}:{port}/")
-        server.run()
+    app = create_app(Site(context, tracks, settings))
+    try:
+        server = waitress.create_server(
+            app,
+            host=host,
+            port=options.port,
+            threads=MOST_CONNECTIONS,
+            connection_limit=MOST_CONNECTIONS,
+            ident="sapannot",
+            max_request_body_size=LONGEST_BODY,
+            max_request_header_size=LONGEST_BODY,
+            outbuf_overflow=16 << 20,
+            outbuf_high_watermark=1 << 20,
+            # A client that is dropped or hangs up is no error of the server.
+            log_socket_errors=False,
+            # A proxy on this machine may say that the client spoke HTTPS.
+            trusted_proxy="127.0.0.1",
+            trusted_proxy_headers={"x-forwarded-proto"},
+        )
+    except (OSError, ValueError) as error:
+        raise DataError(f"cannot listen on {host}, port {options.port}: {error}") from None
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Waitress never gives up on a client that stops reading in the middle of a reply.
+        stalled = socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * _STALLED_SECONDS
+        server.adj.socket_options = [*server.adj.socket_options, stalled]
+    if shared and tracks:
+        say(f"warning: whoever can reach {host} can read the variants of your VCFs")
+    # A name such as localhost may stand for several addresses.
+    listening = getattr(server, "effective_listen", None)
+    for address, port in listening or [(server.effective_host, server.effective_port)]:
+        say(f"serving on http://{f'[{address}]' if ':' in address else address}:{port}/")
+    server.run()

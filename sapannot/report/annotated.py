@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from sapannot.chunks import LineCounter
@@ -20,6 +20,7 @@ from sapannot.vcf.read import open_vcf
 
 #: The text of one allele's values by table column. Missing ones are absent.
 Values = dict[str, str]
+_TYPES: dict[str, type] = {"Float": float, "Integer": int}
 
 
 class Annotated(NamedTuple):
@@ -40,7 +41,10 @@ def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
         choices = context.candidates(name, header.contig_lengths)
         chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
         choice, rest = stack.enter_context(chooser)
-        annotator, summary = ChunkAnnotator(context, choice.assembly, header, False), Summary(choice)
+        annotator, summary = (
+            ChunkAnnotator(context, choice.assembly, header, False),
+            Summary(choice),
+        )
         results = stack.enter_context(closing(annotator.results(rest, counter)))
 
         def batches() -> Iterator[list[bytes]]:
@@ -54,6 +58,20 @@ def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
 
 def failed(filter_column: str) -> bool:
     return filter_column not in ("PASS", ".", "")
+
+
+def fixed_values(name: str, quality: str, passed: str) -> Values:
+    """From a record's ID, QUAL and FILTER."""
+    given = {"id": name, "quality": quality, "filter": passed}
+    return {column: text for column, text in given.items() if text != "."}
+
+
+def typed(values: Values, keys: Sequence[Key]) -> dict[str, Any]:
+    """As `as_dicts` gives them: numbers as numbers, and None for a missing value."""
+    return {
+        key.column: _TYPES.get(key.type, str)(values[key.column]) if key.column in values else None
+        for key in keys
+    }
 
 
 class InfoReader:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sapannot.errors import DataError
 
-# The file's own header may lack these lines, or give other types. htslib reads further keys as text.
+# The file's own header may lack these lines, or give other types. Further keys are read as text.
 _HEADER = "".join([
     "##fileformat=VCFv4.4\n##contig=<ID=1>\n",
     '##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n',

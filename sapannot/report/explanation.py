@@ -54,7 +54,7 @@ def _weights(context: Context) -> Weights:
     return weights_for(context.plugins, context.scorer.model)
 
 
-def _weighing(context: Context) -> str:
+def weighing(context: Context) -> str:
     """What the weights mean, and where they were counted."""
     if not (variants := _weights(context).variants):
         return "No weights were counted for this model."
@@ -106,6 +106,12 @@ def _lines(said: dict[str, list[Sentence]], weights: Weights) -> list[dict[str, 
                 counted = weight and _counted(kind, weight)
                 lines.append({"plugin": plugin, "sentence": text, "weight": counted})
     return sorted(lines, key=lambda one: -one["weight"]["ratio"] if one["weight"] else math.inf)
+
+
+def weighed_lines(context: Context, substitution: Substitutions) -> list[dict[str, Any]]:
+    """The `lines` of a change alone, which cost far less than the parts of its score."""
+    said = {name: _evidence(context, name, substitution)[0] for name in context.plugins.features}
+    return _lines(said, _weights(context))
 
 
 def _parts(context: Context, substitution: Substitutions, baseline: float) -> list[dict[str, Any]]:
@@ -170,5 +176,5 @@ def explanation(
             _change(context, found.substitutions[[row]]) for row in found.substitution[columns]
         ],
         "method": METHOD,
-        "weighing": _weighing(context),
+        "weighing": weighing(context),
     }

@@ -54,7 +54,9 @@ class Frequencies:
 
     def __init__(self, names: Sequence[str], keys: Sequence[Key], header: Header) -> None:
         ours = {key.column: key.info for key in keys}
-        declared = {match[1].decode("latin-1") for match in map(_DECLARED.match, header.lines) if match}
+        declared = {
+            match[1].decode("latin-1") for match in map(_DECLARED.match, header.lines) if match
+        }
         self.keys = [name if name in declared else ours.get(name, name) for name in names]
         self._unseen = set(self.keys) - declared - set(ours.values())
         self._entries = re.compile(rf";({'|'.join(map(re.escape, self.keys))})=([^;]*)").findall
@@ -74,4 +76,6 @@ class Frequencies:
 
     def check(self, name: str) -> None:
         if self._unseen:
-            raise UsageError(f"{name} has no INFO key {min(self._unseen)}, nor does --lookup add it")
+            raise UsageError(
+                f"{name} has no INFO key {min(self._unseen)}, nor does --lookup add it"
+            )

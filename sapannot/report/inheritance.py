@@ -32,7 +32,9 @@ def chromosome(assembly: Assembly, contig: str, position: int) -> str:
     """`X`, `Y` or `MT`; empty where both parents give a copy."""
     number = assembly.contig_number(contig)
     name = assembly.contigs[number] if number >= 0 else ""
-    if any(low <= position <= high for low, high in _PSEUDOAUTOSOMAL.get((assembly.name, name), ())):
+    if any(
+        low <= position <= high for low, high in _PSEUDOAUTOSOMAL.get((assembly.name, name), ())
+    ):
         return ""
     name = MITOCHONDRION if name == UCSC_MITOCHONDRION else name
     return name if name in ("X", "Y", MITOCHONDRION) else ""

@@ -1,5 +1,6 @@
 """The rule that ranks alleles, from their values as text. docs/report.md states it."""
 
+import re
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _EVEN = DELETERIOUS / SCALE
 _LOSSES = {*TERMS[: Effect.start_lost + 1]} - {Effect.stop_lost.name}
 _ALTERING = {*TERMS[: Effect.coding_sequence_variant + 1]}
 _SCORABLE = {Effect.missense_variant.name, Effect.synonymous_variant.name}
+_HARMLESS_NAME = re.compile(r"=$|:(synonymous|intron|[35]_prime_UTR)_variant$")
 # Notes that leave open what the allele is, or does.
 _DOUBTS = {
     "ref_mismatch": "REF is not the reference's base",
@@ -61,17 +63,21 @@ def genes_of(values: Values) -> list[str]:
     return [gene for gene in dict.fromkeys([values.get("gene"), *others]) if gene]
 
 
-def _highest(values: Values) -> float:
-    """Over all possible changes and all genes; -1 without a score."""
-    highest = float(values.get("score_max", -1))
+def _highest(values: Values) -> tuple[float, bool]:
+    """The highest score over all possible changes and genes, or -1; and whether another gene or
+    isoform may change in a way that has no score."""
+    highest, unscored = float(values.get("score_max", -1)), False
     for entry in values["other"].split("|") if "other" in values else ():
-        if (score := entry.rpartition(":")[2])[:2] in ("0.", "1."):
+        change, _, score = entry.rpartition(":")
+        if score[:2] in ("0.", "1."):
             highest = max(highest, float(score))
-    return highest
+        else:
+            unscored |= not _HARMLESS_NAME.search(change)
+    return highest, unscored
 
 
 @lru_cache(1 << 14)
-def _predicted(effect: str, note: str, score: float, exact: bool) -> Verdict:
+def _predicted(effect: str, note: str, score: float, exact: bool, elsewhere: bool) -> Verdict:
     """By the change alone. An `exact` score is that of the only possible change."""
     effects, notes = set(effect.split("|")), note.split("|")
     scored = f"score {'' if exact else 'up to '}{score:.3f}"
@@ -90,8 +96,8 @@ def _predicted(effect: str, note: str, score: float, exact: bool) -> Verdict:
         return Verdict(Tier.uncertain, score, f"middling {scored}")
     if "near_splice" in notes or Effect.splice_region_variant.name in effects:
         return Verdict(Tier.uncertain, max(score, 0), "near a splice site, which no score covers")
-    if "other_isoform" in notes:
-        return Verdict(Tier.uncertain, max(score, 0), "not scored: coding in another isoform")
+    if elsewhere or "other_isoform" in notes:
+        return Verdict(Tier.uncertain, max(score, 0), "not scored in another gene or isoform")
     if "codon_unknown" in notes and effects & _ALTERING:
         return Verdict(Tier.uncertain, score, f"the codon is open; {scored}")
     if score >= 0:
@@ -100,9 +106,9 @@ def _predicted(effect: str, note: str, score: float, exact: bool) -> Verdict:
 
 
 def judged(values: Values) -> Verdict:
-    score = _highest(values)
+    (score, elsewhere), effect, note = _highest(values), values.get("effect"), values.get("note")
     exact = float(values.get("score", -1)) == score
-    tier, harm, reason = _predicted(values.get("effect", ""), values.get("note", ""), score, exact)
+    tier, harm, reason = _predicted(effect or "", note or "", score, exact, elsewhere)
     known, evidence = values.get("known"), values.get("known_acmg", "")
     if known == "pathogenic":
         return Verdict(Tier.known_pathogenic, harm, f"known pathogenic; {reason}")

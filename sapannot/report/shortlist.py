@@ -1,6 +1,5 @@
 """From a VCF to its short list: which alleles stay, who carries them, and in which order."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import repeat
@@ -9,15 +8,13 @@ from typing import NamedTuple
 from sapannot.context import Context
 from sapannot.files import StrPath
 from sapannot.report import inheritance
-from sapannot.report.annotated import Annotated, InfoReader, Values, annotated, failed
+from sapannot.report.annotated import Annotated, InfoReader, Values, annotated, failed, fixed_values
 from sapannot.report.calls import Calls, read_calls
 from sapannot.report.filters import Frequencies, Panel
 from sapannot.report.inheritance import Origin
 from sapannot.report.ranking import Tier, Verdict, genes_of, judged, order
 from sapannot.report.samples import Carrier, Samples
-from sapannot.report.tally import Exit, Tally, columns_of, may_be_listed
-
-_STRUCTURAL = re.compile(rb"\t<(?:DEL|DUP|INV|INS|CNV)[:>]|SVTYPE=BND")
+from sapannot.report.tally import Exit, Tally, columns_of, first_exit, may_be_listed
 
 
 class Selection(NamedTuple):
@@ -69,7 +66,7 @@ class ShortList:
         self._entries.sort(key=self._place)
 
     def _add(self, lines: list[bytes], vcf: Annotated) -> None:
-        self.tally.structural += len(_STRUCTURAL.findall(b"\n".join(lines)))
+        self.tally.count_structural(lines)
         records, found = [], []
         for line in lines:
             if b"SAP_" not in line:
@@ -102,17 +99,11 @@ class ShortList:
             self.choice.assembly, contig, int(position)
         )
         carriers = self.samples.carriers(calls, alt, chromosome or "")
-        leaves = None
-        if verdict.tier == Tier.no_protein_change:
-            leaves = Exit.no_protein_change
-        elif carriers is None:
-            leaves = Exit.not_carried
-        elif failed(passed):
-            leaves = Exit.failed
+        leaves = first_exit(verdict.tier, carriers is not None, not failed(passed))
         # A known variant outside the exons may have no gene, and so no panel can rule it out.
-        elif self.panel and genes and self.panel.genes.isdisjoint(genes):
+        if not leaves and self.panel and genes and self.panel.genes.isdisjoint(genes):
             leaves = Exit.outside_panel
-        elif common and verdict.tier != Tier.known_pathogenic:
+        if not leaves and common and verdict.tier != Tier.known_pathogenic:
             leaves = Exit.common
         self.tally.count(leaves, verdict.tier)
         if carriers is None or (leaves and not selection.everything):
@@ -120,7 +111,7 @@ class ShortList:
         if common:
             verdict = verdict._replace(reason=f"{verdict.reason}; frequency {frequency:g}")
         values["variant"] = f"{contig}-{position}-{ref}-{alts[alt - 1]}"
-        values |= {"id": name, "quality": quality, "filter": passed}
+        values |= fixed_values(name, quality, passed)
         values |= self.samples.cells(carriers)
         cells = "\0".join([values.get(column, "") for column in self.columns])
         kept = carriers if self.samples.people else ()

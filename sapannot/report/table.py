@@ -15,7 +15,9 @@ _BATCH = 5000
 def as_table(
     columns: Sequence[str], rows: Iterable[Sequence[str]], provenance: str
 ) -> Iterator[bytes]:
-    yield "\n".join([f"##sapannot={provenance}", f"##{RESEARCH_ONLY}", "\t".join(columns), ""]).encode()
+    yield "\n".join(
+        [f"##sapannot={provenance}", f"##{RESEARCH_ONLY}", "\t".join(columns), ""]
+    ).encode()
     rest = iter(rows)
     while batch := list(islice(rest, _BATCH)):
         (variants, *others), codes = zip(*batch, strict=True), np.arange(len(batch))

@@ -12,15 +12,24 @@ _FIRST = ("variant", "rank", "tier", "reason", "gene", "hgvsc", "hgvsp", "effect
 # A record with one ALT whose values are only those of a silent change.
 _SILENT = re.compile(rb"SAP_EFFECT=(?:synonymous|intron|[35]_prime_UTR)_variant;SAP_EXON=")
 
+_SYMBOLIC = re.compile(rb"<(?:DEL|DUP|INV|INS|CNV)[:>]")
+
 
 class Exit(Enum):
     """Why an allele leaves. The first that applies counts."""
 
     no_protein_change = "no change of a protein or near a splice site"
-    not_carried = "not called in a chosen sample"
+    not_carried = "carried by no sample of the list"
     failed = "failed a filter"
     outside_panel = "outside the panel"
     common = "common"
+
+
+def first_exit(tier: Tier, carried: bool, passed: bool) -> Exit | None:
+    """Of those that need no choice of the user's."""
+    if tier == Tier.no_protein_change:
+        return Exit.no_protein_change
+    return Exit.not_carried if not carried else None if passed else Exit.failed
 
 
 def may_be_listed(info: bytes) -> bool:
@@ -30,7 +39,9 @@ def may_be_listed(info: bytes) -> bool:
 
 def columns_of(keys: Sequence[Key], own: Sequence[str] = ()) -> list[str]:
     """Those of a ranked list: the verdict, the list's `own`, and the rest of `sapannot vcf`."""
-    return [*dict.fromkeys([*_FIRST, *own, *(key.column for key in keys), "id", "quality", "filter"])]
+    return [
+        *dict.fromkeys([*_FIRST, *own, *(key.column for key in keys), "id", "quality", "filter"])
+    ]
 
 
 class Tally:
@@ -44,6 +55,10 @@ class Tally:
         else:
             self.left[leaves] += 1
             self.pathogenic[leaves] += tier == Tier.known_pathogenic
+
+    def count_structural(self, lines: Sequence[bytes]) -> None:
+        text = b"\n".join(lines)
+        self.structural += len(_SYMBOLIC.findall(text)) + text.count(b"SVTYPE=BND")
 
     def losses(self) -> list[tuple[int, str]]:
         """What is not in the list, and why."""

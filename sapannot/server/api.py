@@ -14,6 +14,7 @@ from sapannot.residues import AMINO_ACIDS
 from sapannot.server import load, protein
 from sapannot.server.features import Kind
 from sapannot.server.igv_features import igv_variant
+from sapannot.server.marks import marked_variants
 from sapannot.server.site import (
     assembly_named,
     segment_of,
@@ -71,7 +72,7 @@ def protein_scores(name: str) -> dict[str, Any]:
 @routes.get("/protein/<name>/variants")
 def protein_variants(name: str) -> list[dict[str, Any]]:
     number = protein_named(name)
-    return [protein.marked_variants(site().context, track, number) for track in user_tracks()]
+    return [marked_variants(site().context, track, number) for track in user_tracks()]
 
 
 def _features(source: Source, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
@@ -103,6 +104,7 @@ def _count_truncating(track: UserSource, segment: Segment, found: list[dict[str,
 def igv(track: str, what: str) -> list[dict[str, Any]]:
     """For `sourceType: "custom"`, which may ask past either end and for fractions of a base."""
     source, contig = source_named(track), request.args.get("chr", "")
+    source = source.called if isinstance(source, UserSource) else source
     try:
         start, end = (int(float(request.args[key])) for key in ("start", "end"))
     except (KeyError, ValueError, OverflowError):

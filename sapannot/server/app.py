@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException
 
 from sapannot import __version__
 from sapannot.errors import DataError, UsageError
-from sapannot.server import api, das, load, pages, track_files
+from sapannot.server import api, das, lists, load, pages, track_files
 from sapannot.server.site import Site, find_source, origin_is_trusted, site
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_URL
@@ -88,6 +88,6 @@ def create_app(served: Site) -> Flask:
     app.after_request(_guarded)
     app.teardown_request(load.end_turn)
     app.register_error_handler(Exception, _refusal)
-    for part in (api, das, pages, track_files):
+    for part in (api, das, lists, pages, track_files):
         app.register_blueprint(part.routes)
     return app

@@ -6,9 +6,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sapannot import __version__
+from sapannot.report.page import STATIC
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_HASH, IGV_URL, Files
-from sapannot.tracks.wording import LABELS
+from sapannot.tracks.wording import POP_UP
 
 LOCAL_IGV = "igv.min.js"
 
@@ -33,9 +34,10 @@ def export_page(
         opening=opening,
         loci=loci,
         hub=hub,
-        labels=LABELS,
+        labels=POP_UP,
         colours=colours,
         script=LOCAL_IGV if local_igv else IGV_URL,
         integrity=not local_igv and IGV_HASH,
+        base_style=(STATIC / "base.css").read_text("utf-8"),
         inline=lambda name: (static / name).read_text("utf-8"),
     )

@@ -1,9 +1,11 @@
 """The features of a track, as columns of text from which DAS and JSON are both written."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 
@@ -11,14 +13,16 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
-from sapannot.output.fields import DECIMALS, KEYS, fields
+from sapannot.output.fields import DECIMALS, KEYS, Key, fields
 from sapannot.output.text import Field, Part, numerals
+from sapannot.report.annotated import Values
 from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.scoring.annotate import MISSING, Annotations
 from sapannot.tracks.overview import Pooled
 from sapannot.tracks.saturation import STANDARD, OpenResidues, Snvs
 
 _PAIRS = [f"{ref}-{alt}" for ref in BASES for alt in BASES]
+_BASES = re.compile("[ACGTN]+/[ACGT]+", re.I)
 _NUMBERS: dict[str, type] = {key.column: float for key in KEYS if key.type == "Float"}
 _NUMBERS |= {"mean": float, "records": int}
 
@@ -86,17 +90,39 @@ def variant_table(
     end: np.ndarray,
     name: Field,
     extra: Mapping[str, Field],
-    link: Field | None = None,
 ) -> Table:
-    """A feature for each variant, with the values of `sapannot vcf`. `link` names its page."""
+    """A feature for each variant, with the values of `sapannot vcf`."""
     values = dict(zip((key.column for key in KEYS), fields(found, assembly), strict=True))
     kind = found.deleterious[found.main]
     kind[kind == MISSING] = Kind.unclassified
-    path = prefixed("variant/", link or name)
-    path.append(
-        Part([f"?assembly={assembly.name}" * bool(p) for p in path[0].labels], path[0].codes)
-    )
+    path = _page_path(name, assembly.name)
     return Table(start, end, kind, name, values["hgvsp"], path, {**extra, **values})
+
+
+def _page_path(variant: Field, assembly: str) -> Field:
+    first, *rest = prefixed("variant/", variant)
+    query = [f"?assembly={assembly}" * bool(label) for label in first.labels]
+    return [first, *rest, Part(query, first.codes)]
+
+
+def stored_table(
+    assembly: str, contig: str, keys: Sequence[Key], alleles: Sequence[tuple[int, int, Values]]
+) -> Table:
+    """A feature for each allele of a VCF, from its start, its end and its values."""
+    start, end, rows = zip(*alleles, strict=True)
+    codes, names, links = np.arange(len(rows)), [], []
+    for position, row in zip(start, rows, strict=True):
+        names.append(f"{contig}-{position + 1}-{row['ref']}-{row['alt']}")
+        bases = _BASES.fullmatch(f"{row['ref']}/{row['alt']}")
+        links.append(quote(names[-1], "") if bases else "")
+        row |= {"allele": f"{row['ref']}/{row['alt']}", "name": row.get("id", "")}
+        if "effect" not in row:
+            row.setdefault("note", "not_coding" if bases else "symbolic_allele")
+    columns = ("allele", "name", "filter", *(key.column for key in keys))
+    values = {c: [Part([row.get(c, "") for row in rows], codes)] for c in columns}
+    kind = np.array([Kind[row.get("class", Kind.unclassified.name)] for row in rows])
+    name, path = [Part(names, codes)], _page_path([Part(links, codes)], assembly)
+    return Table(np.array(start), np.array(end), kind, name, values["hgvsp"], path, values)
 
 
 def snv_table(assembly: Assembly, contig: str, snvs: Snvs) -> Table:

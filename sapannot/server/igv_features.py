@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from sapannot.tracks import colours
-from sapannot.tracks.wording import IN_FRAME, LABELS, TRUNCATING
+from sapannot.tracks.wording import IN_FRAME, POP_UP, TRUNCATING
 
 # Ranks beside those of scores, which are the scores themselves.
 _TRUNCATING_RANK, _IN_FRAME_RANK, _LOWEST_RANK = 2, 0.5, -1
@@ -40,10 +40,10 @@ def _rows(feature: dict[str, Any]) -> dict[str, str]:
         values |= {"score": None, "variant": None}
     elif "score" in feature:
         values["score_max"] = None
-    known = (key for key in LABELS if values.get(key) is not None)
-    rows = {LABELS[key]: escape(_in_words(key, values[key])) for key in known}
+    known = (key for key in POP_UP if values.get(key) is not None)
+    rows = {POP_UP[key]: escape(_in_words(key, values[key])) for key in known}
     if "link" in feature:
-        rows[LABELS["link"]] = f"<a href='{escape(feature['link'])}'>Explanation</a>"
+        rows[POP_UP["link"]] = f"<a href='{escape(feature['link'])}'>Explanation</a>"
     return rows
 
 

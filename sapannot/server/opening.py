@@ -16,7 +16,7 @@ _GENE, _RESIDUE = "BRAF", 600
 
 def opening_locus(assembly: Assembly, tracks: Sequence[UserSource]) -> str:
     """Around the highest score of the user's variants, or else in a coding exon."""
-    place = max((track.worst() for track in tracks), default=(0, -1))[1]
+    place = max((track.called.worst() for track in tracks), default=(0, -1))[1]
     number = assembly.pack.find(_GENE)
     if (
         place < 0

@@ -11,6 +11,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
 from sapannot.lists.spellings import match_variant
 from sapannot.report.explanation import LONGEST_VARIANT
+from sapannot.report.ranking import TITLES
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.calibration import SCALE
 from sapannot.server import protein, switch
@@ -90,7 +91,7 @@ def _switch_assembly() -> Any:
 
 @routes.get("/")
 def home() -> str:
-    return _page("home", tracks=user_tracks())
+    return _page("home", tracks=user_tracks(), titles=TITLES)
 
 
 def _similar(name: str) -> list[int]:

@@ -1,25 +1,18 @@
-"""What the protein page draws: the score of each substitution, lanes under it, and variants."""
+"""What the protein page draws: the score of each substitution, and the lanes under it."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from sapannot.arrays import run_starts
-from sapannot.consequence.effects import CODING, SPLICE_SITE
 from sapannot.context import Context
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
-from sapannot.output.fields import KEYS, fields
-from sapannot.output.rows import as_dicts
-from sapannot.pipeline import Found, annotate
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import AMINO_ACIDS, LETTERS
-from sapannot.server.user_vcf import UserSource
+from sapannot.residues import AMINO_ACIDS
 
-MOST_MARKED = 20_000
 # A lane's column, title and meaning. A lane whose plugin is off is left out.
 _LANES = (
     (
@@ -123,32 +116,3 @@ def description(context: Context, protein: int, matrix: np.ndarray) -> dict[str,
         "score_thousandths": _with_nulls(matrix, matrix >= 0),
         "lanes": list(lanes(context, protein)),
     }
-
-
-def marked_variants(context: Context, track: UserSource, protein: int) -> dict[str, Any]:
-    """A track's alleles that change a protein, with their residue and what they may make of it."""
-    assembly, rows, left = track.assembly, [], MOST_MARKED
-    for transcript in np.flatnonzero(assembly.protein == protein).tolist():
-        exons = assembly.mapper.coding_exons(np.array([transcript]))
-        low, high = exons.start - SPLICE_SITE, exons.end + SPLICE_SITE
-        near = (one for a, b in zip(low, high, strict=True) for one in track.alleles(a, b))
-        if not (taken := list(islice(near, left))):
-            continue
-        # A deletion may reach into several exons.
-        alleles, left = list(dict.fromkeys(taken)), left - len(taken)
-        names, found = track.consequences(assembly.contigs[low[0] >> CONTIG_SHIFT], alleles)
-        found = found.take((found.transcript == transcript) & (found.effects & CODING != 0))
-        if not found.size:
-            continue
-        values = fields(annotate(Found(found), assembly, context.scorer), assembly)
-        listed = as_dicts([names[allele] for allele in found.allele], KEYS, values)
-        codons = ((found.base - assembly.mapper.cds_start[transcript]) // 3).tolist()
-        for at, (row, allele, codon) in enumerate(zip(listed, found.allele, codons, strict=True)):
-            _, position, _, mutant = found.changes[:, found.take([at]).possible_changes()[1]]
-            rows.append({
-                **row,
-                "name": None if alleles[allele].id == "." else alleles[allele].id,
-                "position": min(max(codon, 0) + 1, int(context.pack.lengths[protein])),
-                "mutants": "".join(LETTERS[one] for one in mutant[position == codon]),
-            })  # fmt: skip
-    return {"track": track.name, "assembly": assembly.name, "complete": left > 0, "variants": rows}

@@ -47,21 +47,15 @@ class Settings(NamedTuple):
 
 
 class Site:
-    """The user's tracks are written to `folder`, which only the owner may read."""
-
-    def __init__(
-        self, context: Context, tracks: Sequence[UserSource], folder: Path, settings: Settings
-    ) -> None:
+    def __init__(self, context: Context, tracks: Sequence[UserSource], settings: Settings) -> None:
         self.context = context
         self.pack = context.pack
-        self.folder = folder
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
         self.proteins = ProteinSource(context.scorer, self.assembly)
         genomes = [GenomeSource(context.scorer, context.assembly(n)) for n in self.pack.assemblies]
         self.sources: dict[str, Source] = {s.name: s for s in (*genomes, self.proteins, *tracks)}
-        for track in tracks:
-            track.write(folder / f"{track.name}.vcf.gz")
+        self.track_files = {track.name: track.compressed() for track in tracks}
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name
         self.live_vcf = cache(lambda assembly: LiveVcf(context, assembly, contig_names(assembly)))
         self.reference_files = {

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from mmap import mmap
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, Response, abort, jsonify, request, send_file
+from flask import Blueprint, Response, abort, jsonify, request
 from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
 from sapannot.arrays import offsets_of
@@ -20,7 +21,7 @@ routes = Blueprint("tracks", __name__, url_prefix="/tracks")
 # htslib asks for all the rest of a file and hangs up when it has enough, so a reply is cut off here
 # and not refused.
 MOST_COMPUTED_BYTES = 64 << 20
-_BINARY, _FASTA_PIECE = "application/octet-stream", 1 << 20
+_BINARY, _PIECE = "application/octet-stream", 1 << 20
 
 
 def _ranged(size: int, read: Callable[[int, int], Any], slow: bool = True) -> Response:
@@ -32,15 +33,18 @@ def _ranged(size: int, read: Callable[[int, int], Any], slow: bool = True) -> Re
         (start, end), status = span, 206
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     headers["Content-Length"] = str(end - start)
-    end = min(end, start + MOST_COMPUTED_BYTES)
+    end = min(end, start + MOST_COMPUTED_BYTES) if slow else end
     response = computed_reply(read(start, end), end - start) if slow else Response(read(start, end))
     response.status_code, response.mimetype = status, _BINARY
     response.headers.update(headers)
     return response
 
 
-def _bytes(data: bytes) -> Response:
-    return _ranged(len(data), lambda start, end: [data[start:end]], slow=False)
+def _bytes(data: bytes | mmap) -> Response:
+    def read(start: int, end: int) -> Iterator[bytes]:
+        return (data[at : min(at + _PIECE, end)] for at in range(start, end, _PIECE))
+
+    return _ranged(len(data), read, slow=False)
 
 
 @routes.get("/<track>.vcf.gz", defaults={"ending": ""})
@@ -48,7 +52,7 @@ def _bytes(data: bytes) -> Response:
 def vcf(track: str, ending: str) -> Response:
     source = source_named(track)
     if source.private:
-        return send_file(site().folder / f"{source.name}.vcf.gz{ending}", _BINARY)
+        return _bytes(site().track_files[source.name][ending])
     live = site().live_vcf(source.assembly or abort(404, "a track on proteins has no VCF"))
     return _bytes(live.index) if ending else _ranged(live.size, live.read)
 
@@ -79,7 +83,7 @@ class _Fasta:
             number = self._offsets.searchsorted(start, "right") - 1
             title, contig, length = self._contigs[number]
             at = start - int(self._offsets[number]) - len(title)
-            count = min(end - start, length - at, _FASTA_PIECE)
+            count = min(end - start, length - at, _PIECE)
             if at < 0 or at == length:
                 piece = title[at:][: end - start] if at < 0 else b"\n"
             elif contig:

@@ -1,13 +1,16 @@
-"""How genome browsers name a variant's values, and which effects they set apart."""
+"""How pages and genome browsers name a variant's values, and which effects they set apart."""
 
 # In the order of a pop-up, by table column or by the key of a feature in JSON.
-LABELS = {
+POP_UP = {
     "score": "Score",
     "score_max": "Highest score",
     "class": "Class",
     "gene": "Gene",
     "hgvsp": "Protein change",
     "effect": "Effect",
+    "known": "Known as",
+    "disease": "Disease",
+    "joint": "With a neighbour",
     "candidates": "Possible changes",
     "by_one_base": "By one base",
     "acmg": "ACMG evidence",
@@ -24,6 +27,17 @@ LABELS = {
     "about": "About",
     "link": "Details",
 }
+LABELS = POP_UP | {
+    "protein": "Protein",
+    "refseq": "RefSeq",
+    "exon": "Exon",
+    "confidence": "Confidence",
+    "quality": "Quality",
+    "frequency": "Frequency",
+    "inheritance": "Inheritance",
+    "father": "Father's GT:DP",
+    "mother": "Mother's GT:DP",
+}
 TRUNCATING = {
     "splice_acceptor_variant",
     "splice_donor_variant",
@@ -33,3 +47,9 @@ TRUNCATING = {
 }
 # These change a protein and leave its frame.
 IN_FRAME = {"stop_lost", "inframe_insertion", "inframe_deletion", "missense_variant"}
+
+
+def plain_words(message: str) -> str:
+    """A message of the command line, as a sentence for a page."""
+    message = message.replace("`", "").rstrip(".")
+    return f"{message[:1].upper()}{message[1:]}."

@@ -1,0 +1,102 @@
+"""A short list as one HTML page that needs no other file."""
+
+import hashlib
+import re
+from base64 import b64encode
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader
+
+from sapannot.consequence.effects import NOTES
+from sapannot.context import Context
+from sapannot.plugin.batch import Substitutions
+from sapannot.report.explanation import weighed_lines, weighing
+from sapannot.report.ranking import TITLES
+from sapannot.report.shortlist import ShortList
+from sapannot.report.table import RESEARCH_ONLY
+from sapannot.residues import THREE_LETTERS
+from sapannot.tracks.wording import LABELS, plain_words
+
+STATIC, TEMPLATES = (Path(__file__).parent / name for name in ("static", "templates"))
+PAGE_ROWS = 50
+_MISSENSE = re.compile(r"p\.([A-Z][a-z]{2})(\d+)([A-Z][a-z]{2})")
+
+
+def list_settings(context: Context) -> dict[str, Any]:
+    """The words that shortlist.js needs: each column's label and meaning, and the notes."""
+    meanings = {key.column: key.description for key in context.keys}
+    labels = {
+        column: [LABELS.get(column, column), meanings.get(column, "")]
+        for column in (*meanings, *LABELS)
+    }
+    return {"labels": labels, "notes": {name: plain_words(NOTES[name]) for name in NOTES}}
+
+
+def list_frame(context: Context) -> dict[str, Any]:
+    """The values of the template shortlist.html that every list shares."""
+    return {"titles": TITLES, "curated": any(key.column == "known" for key in context.keys)}
+
+
+def _evidence(context: Context, protein: str, change: re.Match[str]) -> list[list[str]]:
+    """Each sentence with its weight."""
+    if (number := context.pack.find(protein, isoforms=True)) is None:
+        return []
+    site = context.pack.shared(np.array([number]), np.array([int(change[2]) - 1]))
+    wild, mutant = (np.array([THREE_LETTERS.index(change[at])], np.uint8) for at in (1, 3))
+    lines = weighed_lines(context, Substitutions(context.pack, *site, wild, mutant))
+    return [[line["sentence"], line["weight"]["words"] if line["weight"] else ""] for line in lines]
+
+
+def _facts(found: ShortList) -> list[str]:
+    samples, selection = found.samples, found.selection
+    names = [samples.names[one] for one in samples.chosen.tolist()]
+    facts = [", ".join(names) if len(names) <= 3 else f"{len(names):,} samples"]
+    facts += [found.summary.assembly or "assembly undetermined"]
+    facts += [f"{found.summary.records:,} records"]
+    if found.panel:
+        facts.append(f"a panel of {len(found.panel.genes):,} genes")
+    if keys := selection.frequency_keys:
+        facts.append(f"{', '.join(keys)} up to {selection.max_frequency:g}")
+    return [fact for fact in facts if fact]
+
+
+def report_page(context: Context, found: ShortList, explained: int) -> str:
+    """The first `explained` scored changes get their lines of evidence."""
+    rows = list(found.rows())
+    score, protein, hgvsp = map(found.columns.index, ("score", "protein", "hgvsp"))
+    scored = (
+        (at, row[protein], change)
+        for at, row in enumerate(rows)
+        if row[score] and (change := _MISSENSE.fullmatch(row[hgvsp]))
+    )
+    data = {
+        **list_settings(context),
+        "columns": found.columns,
+        "rows": ["\t".join(row) for row in rows],
+        "evidence": {at: _evidence(context, *rest) for at, *rest in islice(scored, explained)},  # type: ignore[arg-type]
+        "samples": len(found.samples.chosen),
+        "pageRows": PAGE_ROWS,
+    }
+    style, script = (
+        "".join((STATIC / name).read_text("utf-8") for name in names)
+        for names in (("base.css", "shortlist.css"), ("shortlist.js", "report.js"))
+    )
+    templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)
+    return templates.get_template("report.html").render(
+        **list_frame(context),
+        name=Path(found.name).name,
+        facts=_facts(found),
+        tally=found.tally,
+        hint="Gene, change or disease",
+        pedigree=bool(found.samples.people),
+        research_only=RESEARCH_ONLY,
+        weighing=explained and weighing(context),
+        provenance=context.provenance(found.choice),
+        data=data,
+        style=style,
+        script=script,
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

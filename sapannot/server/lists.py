@@ -1,0 +1,110 @@
+"""The ranked list of each VCF: its page, its rows as JSON, and its download."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from flask import Blueprint, Response, abort, render_template, request, url_for
+
+from sapannot.errors import UsageError
+from sapannot.report.annotated import Values, typed
+from sapannot.report.page import PAGE_ROWS, STATIC, TEMPLATES, list_frame, list_settings
+from sapannot.report.ranking import Tier, judged
+from sapannot.report.table import as_table
+from sapannot.report.tally import columns_of
+from sapannot.server.load import computed_reply
+from sapannot.server.ranked import SORTS, View
+from sapannot.server.site import site, source_named, whole_number
+from sapannot.server.user_vcf import UserSource
+
+routes = Blueprint(
+    "lists",
+    __name__,
+    static_folder=STATIC,
+    static_url_path="/static/list",
+    template_folder=TEMPLATES,
+)
+_ROW_BYTES = 300
+
+
+def _track(name: str) -> UserSource:
+    source = source_named(name)
+    return source if isinstance(source, UserSource) else abort(404, "only a VCF has a ranked list")
+
+
+def _ranks(track: UserSource) -> np.ndarray:
+    given = request.args
+    tier, sort = (
+        whole_number("tier", given["tier"]) if "tier" in given else 0,
+        given.get("sort", "rank"),
+    )
+    if tier > max(Tier) or sort not in SORTS:
+        raise UsageError(f"tier goes from 1 to {max(Tier)}, and sort is one of {', '.join(SORTS)}")
+    return track.stored.ranking.ranks(
+        View(given.get("q", "")[:100], tier, sort, "reverse" in given)
+    )
+
+
+def _rows(track: UserSource, ranks: np.ndarray) -> Iterator[Values]:
+    stored, ranking = track.stored, track.stored.ranking
+    for rank in map(int, ranks):
+        values = stored.alleles(int(ranking.offset[rank]))[ranking.alt[rank] - 1]
+        tier, _, reason = judged(values)
+        yield {"rank": str(rank + 1), "tier": str(tier.value), "reason": reason, **values}
+
+
+def _links(row: Values, assembly: str) -> dict[str, str]:
+    contig, position = row["variant"].removesuffix(f"-{row['ref']}-{row['alt']}").rsplit("-", 1)
+    links = {"Variant": url_for("pages.variant", text=row["variant"], assembly=assembly)}
+    if "protein" in row:
+        at = re.search(r"p\.\(?[A-Za-z]{3}(\d+)", row.get("hgvsp", row.get("candidates", "")))
+        where = {"name": row["protein"], "assembly": assembly, "at": at and at[1]}
+        links["Protein"] = url_for("pages.protein_page", **where)  # type: ignore[arg-type]
+    links["Genome"] = url_for("pages.genome", locus=f"{contig}:{position}", assembly=assembly)
+    return links
+
+
+@routes.get("/list/<track>")
+def page(track: str) -> str:
+    source, context = _track(track), site().context
+    return render_template(
+        "list.html",
+        **list_frame(context),
+        track=source,
+        assembly=source.assembly.name,
+        tally=source.stored.ranking.tally,
+        hint="Gene, effect or disease",
+        download=url_for(".download", track=track),
+        settings={**list_settings(context), "url": url_for(".rows", track=track)},
+    )
+
+
+@routes.get("/api/list/<track>")
+def rows(track: str) -> dict[str, Any]:
+    source = _track(track)
+    ranks = _ranks(source)
+    pages = max(-(-len(ranks) // PAGE_ROWS), 1)
+    number = min(whole_number("page", request.args.get("page", "1")), pages)
+    shown = [
+        {
+            **row,
+            **{key: int(row[key]) for key in ("rank", "tier")},
+            **{key: value for key, value in typed(row, site().context.keys).items() if key in row},
+            "links": _links(row, source.assembly.name),
+        }
+        for row in _rows(source, ranks[(number - 1) * PAGE_ROWS : number * PAGE_ROWS])
+    ]
+    return {"total": len(ranks), "page": number, "pages": pages, "rows": shown}
+
+
+@routes.get("/api/list/<track>.tsv")
+def download(track: str) -> Response:
+    source, columns = _track(track), columns_of(site().context.keys)
+    ranks = _ranks(source)
+    cells = ([row.get(column, "") for column in columns] for row in _rows(source, ranks))
+    table = as_table(columns, cells, source.stored.provenance)
+    response = computed_reply(table, _ROW_BYTES * len(ranks))
+    response.mimetype = "text/tab-separated-values"
+    response.headers["Content-Disposition"] = f'attachment; filename="{source.name}.tsv"'
+    return response
