@@ -1,6 +1,7 @@
 """What an allele can do to a transcript, and the notes that go with an annotation."""
 
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +110,7 @@ class Change(NamedTuple):
     mutant: int
 
     @classmethod
+    @cache
     def of(cls, position: int, wild: int, mutant: int) -> "Change":
         if wild == STOP:
             effect = Effect.stop_retained_variant if mutant == STOP else Effect.stop_lost

@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import chain
@@ -108,7 +109,7 @@ class Assembly:
         return first
 
     @cached_property
-    def _by_gene(self) -> dict[bytes, list[range]]:
+    def _by_gene(self) -> Mapping[bytes, Sequence[Iterable[int]]]:
         first, found = np.flatnonzero(run_starts(self.genes)), defaultdict(list)
         runs = map(range, first.tolist(), [*first[1:].tolist(), len(self.genes)])
         for gene, run in zip(self.genes[first].tolist(), runs, strict=True):
@@ -116,7 +117,7 @@ class Assembly:
         return found
 
     @cached_property
-    def _by_id(self) -> dict[bytes, list[list[int]]]:
+    def _by_id(self) -> Mapping[bytes, Sequence[Iterable[int]]]:
         found = defaultdict(list)
         for number, names in enumerate(
             zip(self.transcripts.tolist(), self.refseqs.tolist(), strict=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import group_keys
+from sapannot.arrays import group_keys, run_starts
 from sapannot.consequence.effects import (
     NOTE,
     REF_IN_DOUBT,
@@ -119,30 +120,36 @@ def _verdicts(scored: Annotations, rows: np.ndarray) -> list[Field]:
     return [[part] for part in (effects, *verdicts)]
 
 
-def _lists(count: int, owners: Iterable[int], entries: Iterable[str]) -> Field:
-    """For each of `count` rows, its distinct entries."""
-    listed: dict[int, dict[str, None]] = {}
-    for owner, entry in zip(owners, entries, strict=True):
-        listed.setdefault(owner, {})[entry] = None
-    return [text.scattered(count, list(listed), map("|".join, listed.values()))]
+def _lists(count: int, owners: np.ndarray, entries: Field) -> Field:
+    """For each of `count` rows, its entries. `owners` are in order."""
+    if not len(owners):
+        return [text.scattered(count, [], [])]
+    first = run_starts(owners)
+    joined = text.join([Part(["|", "\0"], first.view(np.uint8)), *entries]).replace("\n", "")
+    return [text.scattered(count, owners[first], joined.split("\0")[1:])]
+
+
+def _texts(count: int, owners: list[int], entries: Iterable[str]) -> Field:
+    """The same for entries in any order, each once."""
+    pairs = sorted(dict.fromkeys(zip(owners, entries, strict=True)), key=itemgetter(0))
+    listed = Part([entry for _, entry in pairs], np.arange(len(pairs)))
+    return _lists(count, np.array([owner for owner, _ in pairs], np.intp), [listed])
 
 
 def _candidates(scored: Annotations, rows: np.ndarray) -> Field:
     found = scored.found
-    doubt = NOTE["codon_unknown"] | NOTE["flank_unknown"] | REF_IN_DOUBT
-    if not len(at := np.flatnonzero(found.notes[rows] & doubt)):
-        return _lists(len(rows), [], [])
+    at = np.flatnonzero(
+        found.notes[rows] & (NOTE["codon_unknown"] | NOTE["flank_unknown"] | REF_IN_DOUBT)
+    )
     listed = at[(found.change_count[rows[at]] > 1) | (found.notes[rows[at]] & REF_IN_DOUBT != 0)]
     owner, column, name = names.possible_names(found, rows[listed])
-    owners, entries = (
-        listed[owner].tolist(),
-        text.rows([*name, Part(_AFTER_COLON, scored.change_scores[column])]),
+    (part,) = _lists(
+        len(rows), listed[owner], [*name, Part(_AFTER_COLON, scored.change_scores[column])]
     )
-    for one in at[found.outcome[rows[at]] >= 0].tolist():
-        indels = found.outcomes[found.outcome[rows[one]]].candidates
-        owners += [one] * len(indels)
-        entries += [f"{indel}:." for indel in indels]
-    return _lists(len(rows), owners, entries)
+    at = at[found.outcome[rows[at]] >= 0]
+    indels = [found.outcomes[one].candidates for one in found.outcome[rows[at]].tolist()]
+    texts = [":.|".join(one) + ":." for one in indels if one]
+    return names.with_own(part, [], at[list(map(bool, indels))], texts)
 
 
 def _others(scored: Annotations, assembly: Assembly) -> Field:
@@ -154,8 +161,15 @@ def _others(scored: Annotations, assembly: Assembly) -> Field:
     same_gene = assembly.genes[gene] == assembly.genes[leading]
     keep = severity(found.effects[rows]) <= Effect.synonymous_variant
     keep |= same_gene & (assembly.role[gene] == Role.mane)
+    if len(
+        alike := np.flatnonzero(
+            same_gene & (found.change_count[rows] * found.change_count[main] == 1)
+        )
+    ):
+        own, other = (found.changes[:, found.first_change[at[alike]]] for at in (rows, main))
+        keep[alike[(own == other).all(0)]] = False
     if not keep.any():
-        return _lists(len(scored.main), [], [])
+        return _texts(len(scored.main), [], [])
     rows, count = rows[keep], np.count_nonzero(keep)
     both = np.concatenate([rows, main[keep]])
     proteins, bases = map(
@@ -167,17 +181,17 @@ def _others(scored: Annotations, assembly: Assembly) -> Field:
     new = ~same_gene[keep] | np.array(list(map(str.__ne__, changes[:count], changes[count:])))
     scores = _AFTER_COLON[scored.score[rows]]
     entries = map("{}:{}{}".format, _names(assembly.genes, found.transcript[rows]), changes, scores)
-    return _lists(len(scored.main), owner[keep][new].tolist(), compress(entries, new))
+    return _texts(len(scored.main), owner[keep][new].tolist(), compress(entries, new))
 
 
 def _joint(scored: Annotations) -> Field:
     owner, rows = scored.joint
     if not len(rows):
-        return _lists(len(scored.main), [], [])
+        return _texts(len(scored.main), [], [])
     name = text.relabelled(names.protein_names(scored.found, rows), "", ".", str)
     effect = Part(_TERMS_AFTER_COLON, severity(scored.found.effects[rows]))
     score = np.where(scored.score[rows] == MISSING, scored.score_max[rows], scored.score[rows])
-    return _lists(
+    return _texts(
         len(scored.main), owner.tolist(), text.rows([*name, effect, Part(_AFTER_COLON, score)])
     )
 

@@ -27,7 +27,7 @@ _MUTANT = [
 ]
 
 
-def _with_own(first: Part, rest: list[Part], rows: np.ndarray, names: list[str]) -> Field:
+def with_own(first: Part, rest: list[Part], rows: np.ndarray, names: list[str]) -> Field:
     """A field in which some rows, which read as nothing so far, have names of their own."""
     first.codes[rows] = len(first.labels) + np.arange(len(rows))
     return [Part([*first.labels, *names], first.codes), *rest]
@@ -60,7 +60,7 @@ def dna_names(found: Consequences, rows: np.ndarray, assembly: Assembly) -> Fiel
         return (f"{distance:+}" if distance else "") + _CHANGES[change] if change else ""
 
     rest = [text.numbers(number), text.distinct(changes - lowest, after)]
-    return _with_own(Part(_REGIONS, region), rest, own, names)
+    return with_own(Part(_REGIONS, region), rest, own, names)
 
 
 def change_names(changes: np.ndarray, wanted: np.ndarray | bool = True) -> list[Part]:
@@ -82,7 +82,7 @@ def protein_names(found: Consequences, rows: np.ndarray) -> Field:
     first, *rest = change_names(
         found.changes.take(found.first_change[rows], axis=1, mode="clip"), single
     )
-    return _with_own(first, rest, own, names)
+    return with_own(first, rest, own, names)
 
 
 def possible_names(found: Consequences, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Field]:

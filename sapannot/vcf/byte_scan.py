@@ -110,16 +110,17 @@ def _eight_digits(text: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.n
     return digits.view(np.int64), wrong != 0
 
 
-def integers(data: np.ndarray, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The whole number in each range of some bytes, and whether the range holds anything else.
+def integers(data: np.ndarray, end: np.ndarray, width: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The whole number in the `width` bytes before each end, and whether they hold anything else.
 
-    Each range must start at least eight bytes before the end.
+    One width for all is faster than an array of them.
     """
-    width, text = end - start, words(data)
+    text, width = words(data), np.asarray(width, np.int64)
     low = np.minimum(width, 8)
-    values, wrong = _eight_digits(text[end - np.maximum(low, 1)], low)
+    values, wrong = _eight_digits(text[np.minimum(end - np.maximum(low, 1), len(text) - 1)], low)
     if width.max(initial=0) > 8:
-        high, wrong_high = _eight_digits(text[start - (width == 0)], np.minimum(width - low, 8))
+        start = np.minimum(end - np.maximum(width, 1), len(text) - 1)
+        high, wrong_high = _eight_digits(text[start], np.minimum(width - low, 8))
         values, wrong = values + high * 10**8, wrong | wrong_high | (width > _MOST_DIGITS)
     return values, wrong | (width == 0)
 

@@ -10,7 +10,7 @@ from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
-from sapannot.vcf.byte_scan import RETURN, integers, scan, words
+from sapannot.vcf.byte_scan import RETURN, TAB, integers, scan, words
 
 FIXED_COLUMNS = 8
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -49,9 +49,8 @@ class Records:
         return LineError(int(record if self._lines is None else self._lines[record]), cause)
 
     def _check_columns(self) -> None:
-        self.tab_counts = np.diff(
-            *in_blocks(lambda ends: [self.tabs.before(ends)], self.ends), prepend=0
-        )
+        (before,) = in_blocks(lambda ends: [self.tabs.before(ends)], self.ends)
+        self.tab_counts = np.diff(before, prepend=0)
         short = np.flatnonzero(self.tab_counts < self.columns - 1)
         for line in short.tolist():
             start, end = int(self.starts[line]), int(self.ends[line]) + 1
@@ -76,9 +75,16 @@ class Records:
         bytes of CHROM."""
         if not len(starts):
             return (starts,) * 5
-        first, second = self.tabs.following(starts, 2)
-        name = words(self.bytes)[starts] & _LOW_BYTES.take(first - starts, mode="clip")
-        return first, second, *integers(self.bytes, first + 1, second), name
+        # Nearly always all lines have the first one's CHROM, and as many digits.
+        first, second = (int(tab[0] - starts[0]) for tab in self.tabs.following(starts[:1], 2))
+        name, ends = words(self.bytes)[starts], starts + second
+        if first < 8 and not ((name ^ name[0]) & _LOW_BYTES[first + 1]).any():
+            positions, wrong = integers(self.bytes, ends, second - first - 1)
+            if not wrong.any() and (self.bytes.take(ends, mode="clip") == TAB).all():
+                return starts + first, ends, positions, wrong, name & _LOW_BYTES[first]
+        tab, ends = self.tabs.following(starts, 2)
+        name &= _LOW_BYTES.take(tab - starts, mode="clip")
+        return tab, ends, *integers(self.bytes, ends, ends - tab - 1), name
 
     def _check_positions(self, wrong: np.ndarray) -> None:
         for record in np.flatnonzero(wrong).tolist():
