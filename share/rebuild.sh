@@ -2,8 +2,8 @@
 # Makes the embedded pack and the shipped models anew, in a checkout that is installed with
 # `pip install -e '.[language]'`. It needs DIAMOND. CREDITS.md says where the files come from.
 # Usage: share/rebuild.sh DATA HOMOLOGS.fasta [JOBS [STEP...]]
-# By default the steps are `genes isoforms models summaries`, which keep the tracks of the
-# Swiss-Prot proteins. `bare tracks models summaries` computes those anew too, which takes days.
+# By default the steps are `genes isoforms known models summaries`, which keep the tracks of the
+# Swiss-Prot proteins. `bare tracks known models summaries` computes those too, which takes days.
 set -euo pipefail
 embeddable=$(realpath "$1")/embeddable external=$(realpath "$1")/external
 homologs=$(realpath "$2") jobs=${3:-2} steps=${*:4}
@@ -47,6 +47,12 @@ tracks() {
         --encoder-secondary "$external/protein/alphafold_dssp8.tsv.gz"
 }
 
+known() {
+    sapannot build --pack pack -o pack --constraint "$embeddable/gene_constraint.tsv.gz" \
+        --known-clinvar "$embeddable/known_clinvar.GRCh38.tsv.gz" 2024-12-15 \
+        --known-uniprot "$embeddable/known_uniprot.tsv.gz" undated
+}
+
 models() {
     sapannot train -o models/default.sap -j "$jobs" --drop-conflicts "${labels[@]}"
     for predictor in oner tree svm umda-svm; do
@@ -56,6 +62,6 @@ models() {
 
 summaries() { sapannot export --summary -o pack -j "$jobs"; }
 
-for step in ${steps:-genes isoforms models summaries}; do
+for step in ${steps:-genes isoforms known models summaries}; do
     "$step"
 done

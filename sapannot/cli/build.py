@@ -13,7 +13,9 @@ from platformdirs import user_cache_path
 
 from sapannot.build.carry import carry_tracks
 from sapannot.build.catalogue import Catalogue
+from sapannot.build.constraint import build_constraint
 from sapannot.build.genes import Settings, Source, build_genes
+from sapannot.build.known import build_known
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
@@ -54,6 +56,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "select (MANE Select and Plus Clinical, or else one for each gene), all, or a file of ids"
     )
     parser.add_argument("--transcripts", default="select", metavar="WHICH", help=which)
+    for name, about in (
+        ("clinvar", "a table of ClinVar's alleles on GRCh38"),
+        ("uniprot", "a table of UniProt's protein changes"),
+    ):
+        about += ", and its date or release; the two replace the pack's known variants"
+        parser.add_argument(f"--known-{name}", nargs=2, metavar=("FILE", "DATE"), help=about)
+    measures = "a table of gene, loeuf, pli and missense_z, such as gnomAD's"
+    parser.add_argument("--constraint", metavar="FILE", help=measures)
     cache = user_cache_path("sapannot", appauthor=False)
     resume = "where long steps keep their work, so that a second run resumes"
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help=resume)
@@ -91,6 +101,12 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
         for file in source.glob("**/*.sap"):
             (folder / file.relative_to(source)).parent.mkdir(exist_ok=True, parents=True)
             shutil.copyfile(file, folder / file.relative_to(source))
+    if options.known_clinvar or options.known_uniprot:
+        sources = options.known_clinvar or (), options.known_uniprot or ()
+        for report in build_known(Pack(folder), *sources):
+            say(report)
+    if options.constraint:
+        say(build_constraint(Pack(folder), options.constraint))
     with open_workers(options.jobs, options.scheduler, processes=True) as workers:
         builder, registry = Builder(folder, workers, options.cache.absolute()), options.plugins
         if options.genes and not options.no_tracks:
@@ -110,7 +126,8 @@ def run(options: Namespace) -> None:
         raise UsageError("--genes, --fasta and --assembly go together, once for each assembly")
     if not new_genes and (options.proteins or options.mane or options.hgnc or options.partial):
         raise UsageError("--proteins, --mane, --hgnc and --partial need --genes")
-    if not (new_genes or any(options.plugins.settings.values())):
+    tables = options.known_clinvar or options.known_uniprot or options.constraint
+    if not (new_genes or tables or any(options.plugins.settings.values())):
         raise UsageError("nothing to build: give --genes with --fasta, or the option of a plugin")
     if options.pack and not new_genes and options.output.resolve() == Path(options.pack).resolve():
         _fill(options, options.output, in_place=True)
