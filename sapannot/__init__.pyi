@@ -1,10 +1,16 @@
 from .annotator import Annotator as Annotator
+from .consequence.effects import Effect as Effect
 from .errors import DataError as DataError
 from .errors import PluginError as PluginError
 from .errors import SapannotError as SapannotError
 from .errors import UsageError as UsageError
 from .files import open_text as open_text
+from .genes.assembly import Assembly as Assembly
+from .genes.constraint import gene_constraint as gene_constraint
 from .genes.fasta import read_fasta as read_fasta
+from .genes.known import Entry as Entry
+from .genes.known import Known as Known
+from .genes.places import Ranges as Ranges
 from .genes.ranges import CodingMap as CodingMap
 from .learn.folds import gene_folds as gene_folds
 from .learn.folds import gene_names as gene_names
@@ -19,6 +25,9 @@ from .pack.builder import Builder as Builder
 from .pack.store import Pack as Pack
 from .pack.store import Track as Track
 from .pack.store import shared_file as shared_file
+from .plugin.annotation import AlleleBatch as AlleleBatch
+from .plugin.annotation import Annotation as Annotation
+from .plugin.annotation import AnnotationPlugin as AnnotationPlugin
 from .plugin.base import Case as Case
 from .plugin.base import Column as Column
 from .plugin.base import Evidence as Evidence
@@ -31,6 +40,7 @@ from .plugin.batch import Substitutions as Substitutions
 from .plugin.hookspecs import hookimpl as hookimpl
 from .plugin.registry import Registry as Registry
 from .residues import AMINO_ACIDS as AMINO_ACIDS
+from .residues import THREE_LETTERS as THREE_LETTERS
 from .residues import decode_residues as decode_residues
 from .residues import encode_residues as encode_residues
 from .runners import Workers as Workers

@@ -1,7 +1,7 @@
 """What every run needs: the pack, the model, and the assembly that the input is on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -14,8 +14,11 @@ from sapannot.genes.lengths import by_lengths, with_mitochondrion
 from sapannot.genes.settled import with_settled_bases
 from sapannot.output.fields import Key, keys_with
 from sapannot.pack.store import Pack
+from sapannot.pipeline import Variants, annotate
+from sapannot.plugin.annotators import Annotators
 from sapannot.plugin.base import Column
 from sapannot.plugin.registry import Registry
+from sapannot.scoring.annotate import Annotations
 from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
 
@@ -35,6 +38,7 @@ class Context:
         model: StrPath | None = None,
         with_features: bool = False,
         plugins: Registry | None = None,
+        annotations: Iterable[str] = (),
     ) -> None:
         self.plugins, self.pack = plugins or Registry(), Pack(pack)
         self.given_assembly = assembly and self.assembly_name(assembly)
@@ -51,6 +55,9 @@ class Context:
             "model": model and os.path.abspath(model),
             "with_features": with_features,
             "plugins": self.plugins,
+            "annotations": [annotations]
+            if isinstance(annotations, str)
+            else [*(annotations or ())],
         }
 
     @cached_property
@@ -64,8 +71,19 @@ class Context:
         return self.every_feature.every_column() if self.options["with_features"] else []
 
     @cached_property
+    def annotators(self) -> Annotators:
+        return Annotators(self.plugins, self.pack, self.options["annotations"])
+
+    @cached_property
     def keys(self) -> list[Key]:
-        return keys_with(self.features)
+        """Those of `fields(self.annotate(...), assembly, self.features)`."""
+        return keys_with(self.features, self.annotators.columns)
+
+    def annotate(
+        self, variants: Variants, assembly: Assembly, everywhere: bool = False
+    ) -> Annotations:
+        """With the run's model and annotation plugins."""
+        return annotate(variants, assembly, self.scorer, self.annotators, everywhere)
 
     @cached_property
     def every_feature(self) -> Features:

@@ -11,12 +11,15 @@ from sapannot.consequence.locate import locate, with_transcript_notes
 from sapannot.consequence.single import residue_changes
 from sapannot.consequence.table import Consequences
 from sapannot.genes.assembly import Assembly
+from sapannot.plugin.annotators import Annotators
 from sapannot.scoring.annotate import Annotations, scored_and_ranked
+from sapannot.scoring.annotated import annotated
 from sapannot.scoring.model import Scorer
 
 
 class Variants(Protocol):
-    """What a reader hands over."""
+    """What a reader hands over. One that has alleles on the genome also has a method `placed`,
+    which gives them by their numbers."""
 
     def consequences(self, assembly: Assembly) -> tuple[Consequences, Joint | None]: ...
 
@@ -28,6 +31,13 @@ class Called(NamedTuple):
     alleles: Alleles
     calls: Calls | None = None
     wanted: range | None = None
+
+    def placed(self, assembly: Assembly) -> Alleles:
+        if self.wanted is None or len(self.wanted) == len(self.alleles.place):
+            return self.alleles
+        (place, ref, alt, longer), rows = self.alleles, slice(self.wanted.start, self.wanted.stop)
+        own = {row - rows.start: pair for row, pair in longer.items() if row in self.wanted}
+        return Alleles(place[rows], ref[rows], alt[rows], own)
 
     def consequences(self, assembly: Assembly) -> tuple[Consequences, Joint | None]:
         found = locate(assembly, self.alleles)
@@ -68,14 +78,31 @@ class Together(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Consequences that a reader has chosen among, or made itself."""
+    """Consequences that a reader has chosen among, or made itself, and the `alleles` that they
+    are of if those are on the genome."""
 
     table: Consequences
+    alleles: Alleles | None = None
+
+    def placed(self, assembly: Assembly) -> Alleles | None:
+        return self.alleles
 
     def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
         return self.table, None
 
 
-def annotate(variants: Variants, assembly: Assembly, scorer: Scorer) -> Annotations:
+def annotate(
+    variants: Variants,
+    assembly: Assembly,
+    scorer: Scorer,
+    annotators: Annotators | None = None,
+    everywhere: bool = False,
+) -> Annotations:
+    """With the columns of `annotators`; `Context.annotate` passes those of a run."""
     found, joint = variants.consequences(assembly)
-    return scored_and_ranked(assembly, found, scorer, joint)
+    scored = scored_and_ranked(assembly, found, scorer, joint)
+    if not annotators or not annotators.columns:
+        return scored
+    alleles = variants.placed(assembly) if hasattr(variants, "placed") else None
+    alleles = alleles or Alleles.spread(int(found.allele.max(initial=-1)) + 1)
+    return annotated(scored, alleles, assembly, annotators, everywhere)

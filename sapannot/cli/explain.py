@@ -78,6 +78,10 @@ def _lines(found: dict[str, Any], with_values: bool) -> Iterator[str]:
     for key in keys:
         if (value := found[key]) is not None:
             yield f"  {key:<12}{value:{'.3f' if isinstance(value, float) else ''}}"
+    for key in found["annotations"]:
+        value = found[key]
+        words = value.replace("|", "; ") if isinstance(value, str) else format(value, ".10g")
+        yield _wrapped(words, f"  {key:<11} ")
     for note, words in found["notes"].items():
         words += "; settle it once with `sapannot setup`" * (note == "codon_unknown")
         yield _wrapped(f"{note}: {words}", f"  {'note':<12}")

@@ -4,9 +4,11 @@ import sys
 from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from types import ModuleType
+from typing import Any
 
 from sapannot.context import Context
 from sapannot.files import open_output
+from sapannot.plugin.base import Option
 from sapannot.plugin.registry import Registry
 
 
@@ -53,13 +55,26 @@ def add_scoring(parser: ArgumentParser) -> None:
     choice.add_argument("--predictor", metavar="NAME", help="one that `sapannot plugins` lists")
     choice.add_argument("--model", metavar="FILE", help="a model from `sapannot train`")
     parser.add_argument("--with-features", action="store_true", help="show every feature's value")
+    more = "switch on an annotation plugin that `sapannot plugins` lists as off"
+    parser.add_argument(
+        "--annotate", dest="annotations", action="append", metavar="NAME", help=more
+    )
 
 
 def context_of(options: Namespace) -> Context:
     """The context for the options of `add_scoring`."""
-    names = ("assembly", "fasta", "pack", "predictor", "model", "with_features", "plugins")
+    names: tuple[str, ...] = (
+        "assembly",
+        "fasta",
+        "pack",
+        "predictor",
+        "model",
+        "with_features",
+        "plugins",
+    )
+    names += ("annotations",)
     context = Context(**{name: getattr(options, name, None) for name in names})  # type: ignore[arg-type]
-    _ = context.scorer
+    _ = context.scorer, context.keys
     return context
 
 
@@ -82,11 +97,13 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
     example = f"example: {prog} {command.EXAMPLE}"
     parser = ArgumentParser(prog, description=command.__doc__, epilog=example, allow_abbrev=False)
     command.add_arguments(parser)
-    group, added = parser.add_argument_group("plugins"), []
+    group, added = parser.add_argument_group("plugins"), list[Option]()
     _add_loading(group.add_argument)
-    for plugin in list(registry.features.values()):
+    plugins: list[Any] = [*registry.features.values(), *registry.annotations.values()]
+    for plugin in plugins:
         for option in plugin.options:
-            if name == "setup" or option.build != (name == "build"):
+            # Plugins that declare the very same option share it.
+            if name == "setup" or option.build != (name == "build") or option in added:
                 continue
             try:
                 group.add_argument(
@@ -96,16 +113,15 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
                     metavar=option.metavar,
                     help=f"{plugin.name}: {option.help}".replace("%", "%%"),
                 )
-                added.append(option.name)
+                added.append(option)
             except ArgumentError:
-                registry.features.pop(plugin.name, None)
-                registry.problems[plugin.name] = f"plugin {plugin.name}: --{option.name} is taken"
+                registry.reject(plugin.name, f"--{option.name} is taken")
     options, extra = parser.parse_known_intermixed_args(arguments)
     if extra:
         unnamed = getattr(options, "output", None) == "-" and not extra[0].startswith("-")
         hint = "; an output follows -o" if unnamed else ""
         parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
-    registry.settings = {option: getattr(options, f"plugin {option}") for option in added}
+    registry.settings = {one.name: getattr(options, f"plugin {one.name}") for one in added}
     options.plugins = registry
     for problem in registry.problems.values() if name != "plugins" else ():
         say(f"warning: going on without {problem}")

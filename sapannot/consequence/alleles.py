@@ -1,6 +1,6 @@
 """Alleles as readers hand them over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations, repeat
 from typing import NamedTuple
 
@@ -55,6 +55,16 @@ class Alleles(NamedTuple):
             else:
                 longer[row] = ref, alt
         return cls(places, codes[:, 0], codes[:, 1], longer)
+
+    @classmethod
+    def spread(cls, count: int, parts: Iterable[tuple[np.ndarray, "Alleles"]] = ()) -> "Alleles":
+        """`count` alleles, of which each part has some rows. The rest are not on the genome."""
+        ref, alt = np.full((2, count), NO_BASE, np.uint8)
+        whole = cls(np.full(count, -1), ref, alt, {})
+        for rows, part in parts:
+            whole.place[rows], whole.ref[rows], whole.alt[rows] = part[:3]
+            whole.longer.update({rows.item(row): pair for row, pair in part.longer.items()})
+        return whole
 
     @classmethod
     def joined(cls, parts: Sequence["Alleles"]) -> "Alleles":

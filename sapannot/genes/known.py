@@ -73,6 +73,10 @@ class Known:
         if self and self._meta["proteins"] != proteins_digest(assembly.pack):
             raise DataError(f"{file}: made for another set of proteins")
 
+    @staticmethod
+    def is_in(pack: Pack) -> bool:
+        return (pack.path / KNOWN_FILE).exists()
+
     def __bool__(self) -> bool:
         return bool(self._meta)
 

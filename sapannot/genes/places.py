@@ -36,6 +36,15 @@ class Ranges(NamedTuple):
     def overlapping(self, start: int, end: int) -> slice:
         return slice(self.end.searchsorted(start, "right"), self.start.searchsorted(end))
 
+    def touch(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The indexes of some ranges that overlap one of these."""
+        if not len(self.start) or not len(start):
+            return np.empty(0, np.intp)
+        if not len(ends := self.end[some := self.overlapping(start.min(), end.max())]):
+            return np.empty(0, np.intp)
+        following = np.append(self.start[some], 1 << 62)[ends.searchsorted(start, "right")]
+        return np.flatnonzero(following < end)
+
     def within(self, start: int, end: int) -> "Ranges":
         chosen = self.overlapping(start, end)
         return Ranges(self.start[chosen].clip(start), self.end[chosen].clip(None, end))

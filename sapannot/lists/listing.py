@@ -66,6 +66,10 @@ class Listing:
         """The alleles that were given in genomic terms. Only they tell of the assembly."""
         return [one for one in self.groups if isinstance(one, Genomic) and one.transcripts is None]
 
+    def placed(self, assembly: Assembly) -> Alleles:
+        groups = (one for one in self.groups if isinstance(one, Genomic))
+        return Alleles.spread(len(self), ((one.rows, one.alleles(assembly)) for one in groups))
+
     def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
         """At least one for each row."""
         problems = Found(Consequences.of(sorted(self._problems)))

@@ -29,7 +29,6 @@ from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_header, table_rows
-from sapannot.pipeline import annotate
 from sapannot.read_ahead import choosing
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
@@ -96,7 +95,7 @@ def _render(
 ) -> tuple[list[bytes], Summary]:
     assembly, texts, summary = opened.choice.assembly, [], Summary()
     for listing in [task] if isinstance(task, Listing) else opened.reader.read(task):
-        found = annotate(listing, assembly, context.scorer)
+        found = context.annotate(listing, assembly)
         summary.records += len(listing)
         summary.count(found, assembly)
         texts.append(table_rows(listing.variants, fields(found, assembly, context.features)))
@@ -111,6 +110,7 @@ def _write_table(
     output: StrPath,
     jobs: int,
 ) -> Summary:
+    refuse_overwrite(output, *context.annotators.inputs())
     form = OutputFormat.of(output)
     if form.bcf or ".vcf" in str(output).lower()[-8:]:
         raise UsageError(f"{output}: lists are written as a table; use a name that ends in .tsv")
@@ -128,6 +128,7 @@ def _write_table(
         summary.skipped_lines = opened.reader.skipped
         if summary.skipped_lines and not summary.records:
             raise DataError(f"{name}: no line is a variant in a known spelling")
+    summary.remarks += context.annotators.remarks(summary.annotated)
     return summary
 
 
@@ -164,4 +165,4 @@ def annotate_variants(
     with open_list(context, "the variants", as_chunks(variants), VariantReader) as opened:
         assembly = opened.choice.assembly
         for listing in opened.listings():
-            yield listing.variants, annotate(listing, assembly, context.scorer), assembly
+            yield listing.variants, context.annotate(listing, assembly), assembly

@@ -16,9 +16,12 @@ from sapannot.consequence.effects import (
     note_names,
     severity,
 )
+from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly, Role
 from sapannot.output import names, text
+from sapannot.output.columns import annotation_fields
 from sapannot.output.text import Field, Part
+from sapannot.plugin.annotation import Annotation
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import LETTERS
@@ -56,6 +59,13 @@ KEYS = (
     Key("exon", "SAP_EXON", "String", "Exon or intron, and how many the transcript has"),
     Key("joint", "SAP_JOINT", "String", "hgvsp:effect:score together with a neighbouring allele"),
 )
+#: Where an allele is on the genome. Only tables have these.
+SITE_KEYS = (
+    Key("chrom", "CHROM", "String", "Contig"),
+    Key("pos", "POS", "Integer", "Position, from 1"),
+    Key("ref", "REF", "String", "Reference allele"),
+    Key("alt", "ALT", "String", "Alternative allele"),
+)
 _VCF_TYPES = {"float": "Float", "int": "Integer", "flag": "Integer"}
 # Indexed by thousandths; MISSING takes the last.
 DECIMALS = text.objects([*(f"{value / SCALE:.3f}" for value in range(SCALE + 1)), ""])
@@ -64,12 +74,24 @@ _TERMS_AFTER_COLON = [f":{term}" for term in TERMS]
 _CLASSES = text.objects(["neutral", "deleterious", ""])
 
 
-def keys_with(features: Sequence[Column]) -> list[Key]:
+def keys_with(features: Sequence[Column], annotations: Sequence[Annotation] = ()) -> list[Key]:
     types = _VCF_TYPES
     extra = [
         Key(c.name, f"SAP_{c.name}", types.get(c.type, "String"), c.description) for c in features
     ]
+    taken = {"variant", "csq"}
+    taken |= {name.lower().removeprefix("sap_") for key in (*KEYS, *SITE_KEYS) for name in key[:2]}
+    for name, kind, about in annotations:
+        if name.lower() in taken:
+            raise UsageError(f"there is already a column {name.lower()}; give one another name")
+        taken.add(name.lower())
+        extra.append(Key(name.lower(), f"SAP_{name.upper()}", types.get(kind, "String"), about))
     return [*KEYS, *extra]
+
+
+def keys_of(scored: Annotations, features: Sequence[Column] = ()) -> list[Key]:
+    """Those of `fields`."""
+    return keys_with(features, [values.column for values in scored.columns])
 
 
 def _names(array: np.ndarray, index: np.ndarray) -> list[str]:
@@ -185,6 +207,7 @@ def _joint(scored: Annotations) -> Field:
 def _notes(scored: Annotations, rows: np.ndarray) -> Field:
     found = scored.found
     at = np.flatnonzero(found.effects[rows] == 0)
+    at = at[found.notes[rows[at]] != 0]
     details = [found.outcomes[one].detail for one in found.outcome[rows[at]].tolist()]
     notes = text.distinct(found.notes[rows], lambda notes: "|".join(note_names(notes)))
     return [notes, text.scattered(len(rows), at, details)]
@@ -205,7 +228,7 @@ def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -
 
 
 def fields(scored: Annotations, assembly: Assembly, features: Sequence[Column] = ()) -> list[Field]:
-    """The fields of `keys_with(features)` for the main row of each allele. There must be one."""
+    """The fields of `keys_of` for the main row of each allele. There must be one."""
     found, main = scored.found, scored.main
     result = [
         *_identities(scored, main, assembly),
@@ -222,7 +245,7 @@ def fields(scored: Annotations, assembly: Assembly, features: Sequence[Column] =
         rows = np.flatnonzero(scored.score[main] != MISSING)
         batch = scored.substitutions[scored.substitution[found.first_change[main[rows]]]]
         result += [_feature(column, column.compute(batch), rows, len(main)) for column in features]
-    return result
+    return result + annotation_fields(scored.columns, scored.alleles)
 
 
 def substitution_names(protein: str, batch: Substitutions) -> Field:

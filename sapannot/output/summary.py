@@ -26,6 +26,9 @@ class Summary:
         self.how = choice.how if choice else ""
         self.records = self.coding = self.scored = self.skipped_lines = 0
         self.notes: Counter[str] = Counter()
+        #: How many alleles got each column of the annotation plugins, and what those say of it.
+        self.annotated: Counter[str] = Counter()
+        self.remarks: list[str] = []
         self.unknown_contigs: Counter[str] = Counter()
         self._agreement = self._mitochondrial = Agreement()
 
@@ -33,6 +36,7 @@ class Summary:
         found, main = scored.found, scored.main
         self.coding += int(np.count_nonzero(found.effects[main] & CODING))
         self.scored += int(np.count_nonzero(scored.score[main] >= 0))
+        self.annotated.update({one.column.name: len(one.alleles) for one in scored.columns})
         notes = found.notes[main]
         for combination, count in zip(
             *np.unique(notes[notes != 0], return_counts=True), strict=True
@@ -50,6 +54,7 @@ class Summary:
         self.coding += other.coding
         self.scored += other.scored
         self.notes += other.notes
+        self.annotated.update(other.annotated)
         self.unknown_contigs += other.unknown_contigs
         self._agreement = self._agreement.plus(other._agreement)
         self._mitochondrial = self._mitochondrial.plus(other._mitochondrial)
@@ -88,4 +93,4 @@ class Summary:
             )
         if self.skipped_lines:
             lines.append(f"{self.skipped_lines:>9,} of the top lines taken for a title or header")
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.remarks])

@@ -1,9 +1,10 @@
-"""The two hooks. They only register plugins; the classes that they return do the work."""
+"""The three hooks. They only register plugins; the classes that they return do the work."""
 
 from collections.abc import Iterable
 
 import pluggy
 
+from sapannot.plugin.annotation import AnnotationPlugin
 from sapannot.plugin.base import FeaturePlugin, PredictorPlugin
 
 hookspec = pluggy.HookspecMarker("sapannot")
@@ -18,3 +19,8 @@ def sapannot_features() -> Iterable[FeaturePlugin]:  # type: ignore[empty-body]
 @hookspec
 def sapannot_predictors() -> Iterable[PredictorPlugin]:  # type: ignore[empty-body]
     """Return the predictor plugins of this module."""
+
+
+@hookspec
+def sapannot_annotations() -> Iterable[AnnotationPlugin]:  # type: ignore[empty-body]
+    """Return the annotation plugins of this module."""

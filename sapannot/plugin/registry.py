@@ -1,5 +1,6 @@
 """Finds plugins, and keeps a broken one from harming the rest."""
 
+import copy
 import importlib.util
 import os
 import re
@@ -10,16 +11,30 @@ from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import pluggy
 
 from sapannot.errors import PluginError, SapannotError, UsageError
 from sapannot.files import StrPath
+from sapannot.pack.store import Pack
 from sapannot.plugin import hookspecs
+from sapannot.plugin.annotation import AnnotationPlugin
 from sapannot.plugin.base import FeaturePlugin, Option, PredictorPlugin
 
 VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+# Each hook's kind of plugin, and the methods that it must have.
+_HOOKS = {
+    "sapannot_features": FeaturePlugin,
+    "sapannot_predictors": PredictorPlugin,
+    "sapannot_annotations": AnnotationPlugin,
+}
+_METHODS = {
+    FeaturePlugin: ("columns",),
+    PredictorPlugin: ("fit", "predict"),
+    AnnotationPlugin: ("columns", "annotate"),
+}
+_Bound = TypeVar("_Bound", FeaturePlugin, AnnotationPlugin)
 
 
 @contextmanager
@@ -37,15 +52,23 @@ def check_declaration(plugin: Any, base: type) -> None:
     """Raise if an object cannot serve as a plugin of this kind, before any of its code runs."""
     if not isinstance(plugin, base):
         raise TypeError(f"{plugin!r} is not an instance of {base.__name__}")
-    features, name = base is FeaturePlugin, str(getattr(plugin, "name", ""))
-    if not VALID_NAME.fullmatch(name if features else name.replace("-", "_")):
+    predicts, name = base is PredictorPlugin, str(getattr(plugin, "name", ""))
+    if not VALID_NAME.fullmatch(name.replace("-", "_") if predicts else name):
         raise ValueError("its `name` must be letters, digits and underscores")
-    for method in ("columns",) if features else ("fit", "predict"):
+    for method in _METHODS[base]:
         if getattr(type(plugin), method) is getattr(base, method):
             raise TypeError(f"{type(plugin).__name__} has no method `{method}`")
     options = getattr(plugin, "options", ())
     if isinstance(options, Option) or not all(isinstance(one, Option) for one in options):
         raise TypeError("its `options` must be a list of Option")
+
+
+def bind(plugin: _Bound, pack: Pack, settings: Mapping[str, object]) -> _Bound:
+    """A copy of a plugin with its pack and the values of its options."""
+    bound = copy.copy(plugin)
+    bound.pack = pack
+    bound.settings = {o.name: settings[o.name] for o in plugin.options if settings.get(o.name)}
+    return bound
 
 
 def _load_file(path: Path) -> ModuleType:
@@ -73,6 +96,12 @@ class Registry:
         self.settings = dict(settings or {})
         self.features: dict[str, FeaturePlugin] = {}
         self.predictors: dict[str, PredictorPlugin] = {}
+        self.annotations: dict[str, AnnotationPlugin] = {}
+        self._kinds: dict[type, dict[str, Any]] = {
+            FeaturePlugin: self.features,
+            PredictorPlugin: self.predictors,
+            AnnotationPlugin: self.annotations,
+        }
         self.origins: dict[str, str] = {}
         self.problems: dict[str, str] = {}
         self.switched_off: set[str] = set()
@@ -110,16 +139,21 @@ class Registry:
                 self.switched_off.add(plugin.name)
             elif plugin.name in self.origins:
                 # Neither is used: which of the two a model was trained on cannot be told.
-                self.features.pop(plugin.name, None)
-                self.predictors.pop(plugin.name, None)
-                self.problems[plugin.name] = (
-                    f"plugin {plugin.name}: both {self.origins[plugin.name]} and {origin} use this"
-                    " name; rename one, or give its module to --disable-plugin"
+                self.reject(
+                    plugin.name,
+                    f"both {self.origins[plugin.name]} and {origin} use this name; rename one, or"
+                    " give its module to --disable-plugin",
                 )
             else:
                 self.origins[plugin.name] = origin
-                kind: Any = self.features if isinstance(plugin, FeaturePlugin) else self.predictors
-                kind[plugin.name] = plugin
+                base = next(base for base in self._kinds if isinstance(plugin, base))
+                self._kinds[base][plugin.name] = plugin
+
+    def reject(self, name: str, problem: str) -> None:
+        """Go on without a plugin."""
+        for plugins in self._kinds.values():
+            plugins.pop(name, None)
+        self.problems[name] = f"plugin {name}: {problem}"
 
     def _plugins_of(self, module: ModuleType) -> list[Any]:
         manager = self._manager
@@ -127,21 +161,17 @@ class Registry:
             manager.register(module)
             for hook in manager.get_hookcallers(module) or ():
                 if not hook.has_spec():
-                    known = "sapannot_features and sapannot_predictors"
-                    raise ValueError(f"{hook.name} is no hook; the hooks are {known}")
+                    raise ValueError(f"{hook.name} is no hook; the hooks are {', '.join(_HOOKS)}")
             found = []
-            for hook, base in (
-                (manager.hook.sapannot_features, FeaturePlugin),
-                (manager.hook.sapannot_predictors, PredictorPlugin),
-            ):
-                for plugin in (plugin for plugins in hook() for plugin in plugins):
+            for name, base in _HOOKS.items():
+                for plugin in (one for plugins in getattr(manager.hook, name)() for one in plugins):
                     check_declaration(plugin, base)
                     found.append(plugin)
         finally:
             if manager.is_registered(module):
                 manager.unregister(module)
         if not found:
-            raise ValueError("no @hookimpl sapannot_features or sapannot_predictors gave a plugin")
+            raise ValueError(f"no @hookimpl {' or '.join(_HOOKS)} gave a plugin")
         return found
 
     def feature(self, name: str) -> FeaturePlugin:
@@ -149,6 +179,9 @@ class Registry:
 
     def predictor(self, name: str) -> PredictorPlugin:
         return self._get(self.predictors, name, "predictor")
+
+    def annotation(self, name: str) -> AnnotationPlugin:
+        return self._get(self.annotations, name, "annotation plugin")
 
     def _get(self, plugins: Mapping[str, Any], name: str, kind: str) -> Any:
         if name in plugins:

@@ -11,7 +11,7 @@ from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.spellings import match_variant
-from sapannot.output.fields import KEYS, fields
+from sapannot.output.fields import KEYS, fields, keys_of
 from sapannot.output.rows import as_dicts
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
@@ -157,12 +157,18 @@ def explanation(
 ) -> dict[str, Any]:
     """The row of `sapannot score` for one variant, with `notes` in words and the evidence for each
     of its missense `changes`: one, or several where the codon is unknown."""
-    row, hit = as_dicts([variant], KEYS, fields(found, assembly))[0], found.main[0]
+    row, hit = (
+        as_dicts([variant], keys := keys_of(found), fields(found, assembly))[0],
+        found.main[0],
+    )
     columns = found.found.first_change[hit] + np.arange(found.found.change_count[hit])
     columns = columns[found.change_scores[columns] >= 0]
     columns = columns[np.argsort(-found.change_scores[columns], kind="stable")][:MOST_CHANGES]
     return {
         **row,
+        "annotations": {
+            k.column: k.description for k in keys[len(KEYS) :] if row[k.column] is not None
+        },
         "assembly": assembly.name,
         "model": context.scorer.model.predictor,
         "notes": {name: NOTES[name] for name in note_names(int(found.found.notes[hit]))},

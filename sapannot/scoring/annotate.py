@@ -1,5 +1,6 @@
 """Scores the possible changes of each consequence, and ranks the consequences of each allele."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from sapannot.consequence.effects import CODING, NOTE, REF_IN_DOUBT, Effect, sev
 from sapannot.consequence.joint import Joint
 from sapannot.consequence.table import NONE, Consequences
 from sapannot.genes.assembly import PREFERENCE, Assembly, Role
+from sapannot.plugin.annotators import Annotated
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE, UNKNOWN
 from sapannot.scoring.calibration import DELETERIOUS
@@ -43,6 +45,8 @@ class Annotations(NamedTuple):
     main: np.ndarray
     others: np.ndarray
     joint: np.ndarray
+    #: The values of annotation plugins, if any ran.
+    columns: Sequence[Annotated] = ()
 
     @property
     def alleles(self) -> np.ndarray:

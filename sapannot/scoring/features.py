@@ -1,6 +1,5 @@
 """The columns of feature plugins, bound to a pack and held to their contract."""
 
-import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, partial
@@ -12,7 +11,7 @@ from sapannot.errors import PluginError
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import Column, ColumnType, FeaturePlugin, State
 from sapannot.plugin.batch import Substitutions
-from sapannot.plugin.registry import VALID_NAME, Registry, blaming
+from sapannot.plugin.registry import VALID_NAME, Registry, bind, blaming
 
 
 @cache
@@ -55,14 +54,6 @@ def _checked(plugin: str, column: Column, batch: Substitutions) -> np.ndarray:
         if column.type == "category" and ((values < 0) | (values >= len(column.categories))).any():
             raise ValueError("gave a value that is no index into its categories")
     return values
-
-
-def bind(plugin: FeaturePlugin, pack: Pack, settings: Mapping[str, object]) -> FeaturePlugin:
-    """A copy of a plugin with its pack and the values of its options."""
-    bound = copy.copy(plugin)
-    bound.pack = pack
-    bound.settings = {o.name: settings[o.name] for o in plugin.options if settings.get(o.name)}
-    return bound
 
 
 def checked_columns(plugin: FeaturePlugin) -> dict[str, Column]:

@@ -8,7 +8,6 @@ from flask import Blueprint, abort, request
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
-from sapannot.pipeline import annotate
 from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
 from sapannot.server import load, protein
@@ -45,7 +44,7 @@ def protein_named(name: str) -> int:
 def explained(text: str, assembly: Assembly) -> dict[str, Any]:
     variant, context = one_variant(text), site().context
     listing = next(VariantReader(assembly).read([variant]))
-    return explanation(context, variant, annotate(listing, assembly, context.scorer), assembly)
+    return explanation(context, variant, context.annotate(listing, assembly), assembly)
 
 
 @routes.get("/sources")

@@ -4,6 +4,8 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from sapannot.chunks import Chunk, LineCounter, Packed, Pieces
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.joint import REACH
@@ -12,10 +14,11 @@ from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.places import Ranges
 from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_rows
-from sapannot.pipeline import Called, annotate
+from sapannot.pipeline import Called
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
 from sapannot.vcf.borders import with_neighbours
@@ -24,6 +27,7 @@ from sapannot.vcf.header import Header
 from sapannot.vcf.scan import RecordAlleles, Records
 from sapannot.vcf.write import annotated_chunk, without_blank_lines, without_our_keys
 
+_EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
@@ -48,6 +52,13 @@ class ChunkAnnotator(NamedTuple):
     header: Header
     table: bool
 
+    def alleles(self, records: Records) -> RecordAlleles:
+        """Those near an exon, and those that an annotation plugin needs."""
+        plugins = self.context.annotators
+        everywhere = plugins.everywhere and not self.table
+        places = _EVERYWHERE if everywhere else plugins.places(self.assembly)
+        return records.alleles(self.assembly, places)
+
     def _beside(self, lines: bytes) -> list[RecordAlleles]:
         # A bad line is reported by the chunk that it belongs to.
         with suppress(LineError):
@@ -66,7 +77,7 @@ class ChunkAnnotator(NamedTuple):
             alleles = Alleles.joined([part.alleles for part in parts])
             calls = SampleCalls(parts, self.header.samples)
             variants = Called(alleles, calls, range(first, first + len(alts.record)))
-        return annotate(variants, self.assembly, self.context.scorer)
+        return self.context.annotate(variants, self.assembly, everywhere=not self.table)
 
     def _counted(self, records: Records) -> Summary:
         summary = Summary()
@@ -84,8 +95,9 @@ class ChunkAnnotator(NamedTuple):
         """The output, the counts and the number of lines of a chunk between its neighbours."""
         before, chunk, after = texts
         given = Records(chunk, self.header.columns)
-        records = without_our_keys(without_blank_lines(given))
-        alts, summary = records.alleles(self.assembly), self._counted(records)
+        ours = [*self.header.stale_keys, *(key.info for key in self.context.keys)]
+        records = without_our_keys(without_blank_lines(given), ours)
+        alts, summary = self.alleles(records), self._counted(records)
         pieces: Pieces = [] if self.table else [records.text]
         if len(alts.record) and len((scored := self.annotations(before, alts, after)).main):
             summary.count(scored, self.assembly)

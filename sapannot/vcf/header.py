@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from io import BufferedIOBase
 
 from sapannot.chunks import LONGEST_LINE, whole_line
@@ -13,6 +14,13 @@ from sapannot.vcf.scan import FIXED_COLUMNS
 # The fixed keys, and those of features.
 OUR_KEY = "|".join([*(key.info for key in KEYS), r"SAP_\w+\.\w+"]).encode()
 _OUR_LINE = re.compile(rb"##sapannot=|##INFO=<ID=(?:%s)," % OUR_KEY)
+# The keys of annotation plugins have any name, so their lines say whose they are.
+_SOURCE = ',Source="sapannot"'
+CSQ_OPENING = "Consequence annotations from sapannot."
+_PLUGINS_LINE = re.compile(
+    rb'##INFO=<ID=(SAP_\w+|CSQ),.*(?:%s|Description="%s)' % (_SOURCE.encode(), CSQ_OPENING.encode())
+)
+_DECLARED = re.compile(rb"##(INFO|FORMAT)=<ID=([^,>]+)(?:.*?Number=([^,>]+))?")
 _CONTIG = re.compile(
     rb"##contig=<(?=(?:.*?,)??\s*ID=([^,>]+))(?:.*?,)??\s*length=(\d{1,18})\s*[,>]"
 )
@@ -26,9 +34,13 @@ class Header:
     def __init__(self, lines: Iterable[bytes], name: str) -> None:
         self.lines: list[bytes] = []
         self.line_count = 0
+        #: The keys that the plugins of an earlier run wrote.
+        self.stale_keys: list[str] = []
         for line in lines:
             self.line_count += 1
-            if line.isspace() or _OUR_LINE.match(line):
+            if stale := _PLUGINS_LINE.match(line):
+                self.stale_keys.append(stale[1].decode())
+            if stale or line.isspace() or _OUR_LINE.match(line):
                 continue
             self.lines.append(line)
             if not line.startswith(b"##") or b"\r#" in line:
@@ -55,6 +67,18 @@ class Header:
         return {match[1].decode("latin-1"): int(match[2]) for match in matches}
 
     @property
+    def sample_names(self) -> list[str]:
+        names = self.lines[-1].rstrip().decode(errors="replace").split("\t")
+        return names[FIXED_COLUMNS + 1 :]
+
+    @cached_property
+    def numbers(self) -> dict[str, str]:
+        """The Number of each declared key, by names such as `INFO/AF` and `FORMAT/AD`."""
+        matches = filter(None, map(_DECLARED.match, self.lines))
+        texts = ([(one or b".").decode("latin-1") for one in match.groups()] for match in matches)
+        return {f"{kind}/{name}": number for kind, name, number in texts}
+
+    @property
     def line_end(self) -> bytes:
         return b"\r\n" if self.lines[-1].endswith(b"\r\n") else b"\n"
 
@@ -62,9 +86,15 @@ class Header:
         ours = [f"##sapannot={provenance}"]
         for key in keys:
             about = " ".join(key.description.replace("\\", "\\\\").replace('"', '\\"').split())
-            ours.append(f'##INFO=<ID={key.info},Number=A,Type={key.type},Description="{about}">')
-        end = self.line_end
-        return b"".join([*self.lines[:-1], *(line.encode() + end for line in ours), self.lines[-1]])
+            listed = about.startswith(CSQ_OPENING)
+            source = "" if listed or re.fullmatch(OUR_KEY, key.info.encode()) else _SOURCE
+            ours.append(
+                f"##INFO=<ID={key.info},Number={'.' if listed else 'A'},Type={key.type},"
+                f'Description="{about}"{source}>'
+            )
+        end, declared = self.line_end, tuple(f"##INFO=<ID={key.info},".encode() for key in keys)
+        theirs = (line for line in self.lines[:-1] if not line.startswith(declared))
+        return b"".join([*theirs, *(line.encode() + end for line in ours), self.lines[-1]])
 
 
 def _why_not_header(line: bytes) -> str:

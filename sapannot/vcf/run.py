@@ -31,6 +31,7 @@ def annotate_vcf(
     write_index: bool = False,
 ) -> Summary:
     refuse_overwrite(output, source, context.options["fasta"], context.options["model"])
+    refuse_overwrite(output, *context.annotators.inputs())
     table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
     with ExitStack() as stack:
         write = stack.enter_context(open_annotated(output, write_index, jobs))
@@ -59,4 +60,5 @@ def annotate_vcf(
             summary.add(counts)
             summary.check(name)
             write(*pieces)
+    summary.remarks += context.annotators.remarks(summary.annotated)
     return summary

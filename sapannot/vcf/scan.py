@@ -9,7 +9,7 @@ from sapannot.consequence.locate import REPEAT_BASES
 from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
 from sapannot.vcf.byte_scan import RETURN, integers, scan, words
 
 FIXED_COLUMNS = 8
@@ -126,8 +126,15 @@ class Records:
         passed = (end - start == 5) & (word == int.from_bytes(b"PASS", "little"))
         return ~passed & ((end - start != 2) | (self.bytes[start + 1] != ord(".")))
 
-    def alleles(self, assembly: Assembly) -> "RecordAlleles":
-        """The alleles of the records that come near an exon."""
+    def alleles(self, assembly: Assembly, also: Ranges | None = None) -> "RecordAlleles":
+        """The alleles of the records that come near an exon, or near the places `also`."""
+
+        def wanted(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+            rows = assembly.mapper.near(start, end)
+            if also is None or not len(more := also.touch(start, end)):
+                return rows
+            return more if len(more) == len(start) else np.union1d(rows, more)
+
         numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
         contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
         places = np.repeat(contigs - 1, self.run_lengths) + np.minimum(
@@ -138,7 +145,7 @@ class Records:
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
         places, reach = places[near], np.where(end - ref > 4, 2 * (end - ref) + REPEAT_BASES, 0)
-        keep = assembly.mapper.near(places - reach, places + reach + 1)
+        keep = wanted(places - reach, places + reach + 1)
         return RecordAlleles(
             self, near[keep], places[keep], ref[keep] + 1, alt[keep] + 1, end[keep]
         )
@@ -183,19 +190,23 @@ class RecordAlleles:
         longer = {rows.item(row): pair for row, pair in parsed.longer.items()}
         self.alleles = Alleles(places, old, new, longer)
 
+    def sites(self, rows: np.ndarray) -> list[list[str]]:
+        """CHROM, POS, REF and ALT of some rows, as the file has them."""
+        source, records = self.source, self.record[rows]
+        # A record's ALTs are split once, however many of them are asked for.
+        first = run_starts(records)
+        ref, alt, end = (bound[self._owner[rows[first]]] for bound in self._bounds)
+        refs = source.strings(ref, alt - 1)
+        alts = [field.split(",") for field in source.strings(alt, end)]
+        owners = (np.cumsum(first) - 1).tolist()
+        runs = source.run_starts.searchsorted(records, "right") - 1
+        return [
+            [source.run_contigs[run] for run in runs.tolist()],
+            list(map(str, source.positions[records].tolist())),
+            [refs[owner] for owner in owners],
+            [alts[owner][at] for owner, at in zip(owners, self.number[rows].tolist(), strict=True)],
+        ]
+
     def names(self, rows: np.ndarray) -> list[str]:
         """Some rows as CHROM-POS-REF-ALT."""
-        source, records = self.source, self.record[rows]
-        ref, alt, end = (bound[self._owner[rows]] for bound in self._bounds)
-        runs = source.run_starts.searchsorted(records, "right") - 1
-        columns = (
-            runs.tolist(),
-            source.positions[records].tolist(),
-            source.strings(ref, alt - 1),
-            source.strings(alt, end),
-            self.number[rows].tolist(),
-        )
-        return [
-            f"{source.run_contigs[run]}-{position}-{before}-{afters.split(',')[number]}"
-            for run, position, before, afters, number in zip(*columns, strict=True)
-        ]
+        return list(map("-".join, zip(*self.sites(rows), strict=True)))

@@ -14,8 +14,8 @@ from sapannot.vcf.byte_scan import slices
 from sapannot.vcf.header import OUR_KEY
 from sapannot.vcf.scan import RecordAlleles, Records
 
-_OUR_ENTRY = re.compile(rb"(?:%s)(?:=|$)" % OUR_KEY)
 _BLOCK_ROWS = 1024
+_NO_GENE, _SEVERAL_ALTS = 1, 2
 # Writing this many bytes by themselves costs less than copying them.
 _WORTH_A_WRITE = 1 << 15
 
@@ -35,15 +35,19 @@ def without_blank_lines(records: Records) -> Records:
     return _edited(records, starts, ends, [])
 
 
-def without_our_keys(records: Records) -> Records:
-    """The same records, less the keys of an earlier run."""
-    if not len(records.our_keys):
+def without_our_keys(records: Records, more: Sequence[str] = ()) -> Records:
+    """The same records, less the keys of an earlier run. `more` are those of plugins, and CSQ."""
+    offsets = records.our_keys
+    if "CSQ" in more:
+        found = [match.start() for match in re.finditer(b"CSQ=", records.text)]
+        offsets = np.union1d(offsets, np.array(found, np.intp))
+    if not len(offsets):
         return records
-    stale = records.ends.searchsorted(records.our_keys)
+    ours = re.compile(rb"(?:%s)(?:=|$)" % b"|".join([OUR_KEY, *map(str.encode, more)]))
+    stale = records.ends.searchsorted(offsets)
     starts, ends = records.info_bounds(stale[run_starts(stale)])
     infos = [
-        b";".join(e for e in bytes(records.text[a:b]).split(b";") if not _OUR_ENTRY.match(e))
-        or b"."
+        b";".join(e for e in bytes(records.text[a:b]).split(b";") if not ours.match(e)) or b"."
         for a, b in zip(starts.tolist(), ends.tolist(), strict=True)
     ]
     return _edited(records, starts, ends, [text.objects(infos)])
@@ -76,7 +80,7 @@ def info_parts(keys: Sequence[Key], fields: Sequence[Field]) -> list[Part]:
     """The INFO text of each allele, as the only one of its record."""
     parts = []
     for at, (key, field) in enumerate(zip(keys, fields, strict=True)):
-        # The first field always has a value, so its separator can depend on the record.
+        # The separator before the first field depends on the record.
         parts += text.relabelled(field, f"{';' if at else ''}{key.info}=", "", percent_encoded)
     return parts
 
@@ -84,13 +88,12 @@ def info_parts(keys: Sequence[Key], fields: Sequence[Field]) -> list[Part]:
 def _several_alts(
     keys: Sequence[Key],
     fields: Sequence[Field],
-    opening: Part,
     slots: np.ndarray,
     counts: np.ndarray,
 ) -> list[Part]:
     """The INFO text of each record with `counts` ALTs. Row `i` is for ALT `slots[i]`,
     counted through all the records."""
-    parts, starts = [opening], offsets_of(counts)
+    parts, starts = list[Part](), offsets_of(counts)
     for at, (key, field) in enumerate(zip(keys, fields, strict=True)):
         if not any(field[0].labels):
             continue
@@ -125,18 +128,23 @@ def annotated_chunk(
     empty = (end == start) | ((end == start + 1) & (records.bytes[start] == ord(".")))
     needs_separator = (~empty & (records.bytes[end - 1] != ord(";"))).view(np.uint8)
     counts, columns = alts.count[first], []
-    for several in (False, True):
-        members, chosen = (np.flatnonzero((c > 1) == several) for c in (counts, counts[owner]))
+    # Far from genes the first field is missing, and the text starts with a later one's separator.
+    missing = np.array([not label for label in fields[0][0].labels])[fields[0][0].codes[leading]]
+    kinds = np.where(counts > 1, _SEVERAL_ALTS, missing * _NO_GENE)
+    for kind in (0, _NO_GENE, _SEVERAL_ALTS):
+        members, chosen = (np.flatnonzero(these == kind) for these in (kinds, kinds[owner]))
         if not len(members):
             continue
         opening, used = Part(["", ";"], needs_separator[members]), text.taken(fields, chosen)
-        if several:
+        if kind == _SEVERAL_ALTS:
             slots = offsets_of(counts * (counts > 1))[owner[chosen]] + alts.number[rows[chosen]]
-            whole = text.rows(_several_alts(keys, used, opening, slots, counts[members]))
-            parts = [Part(whole, np.arange(len(whole)))]
+            parts = _several_alts(keys, used, slots, counts[members])
         else:
-            parts = text.merged([opening, *info_parts(keys, used)])
-        for column in map(text.encoded, parts):
+            parts = info_parts(keys, used)
+        if kind:
+            whole = [row.removeprefix(";") for row in text.rows(parts)]
+            parts = [Part(whole, np.arange(len(whole)))]
+        for column in map(text.encoded, text.merged([opening, *parts])):
             columns.append(
                 column if len(members) == len(first) else np.full(len(first), b"", object)
             )

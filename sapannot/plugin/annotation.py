@@ -1,0 +1,153 @@
+"""The class that annotation plugins extend, and the batch of alleles that they get."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.effects import REF_IN_DOUBT
+from sapannot.consequence.missense import missense_changes
+from sapannot.consequence.table import NONE, Consequences
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.dna import Pages
+from sapannot.genes.normalise import normalised
+from sapannot.genes.places import Ranges
+from sapannot.pack.store import Pack
+from sapannot.plugin.base import Option
+
+if TYPE_CHECKING:
+    from sapannot.scoring.annotate import Annotations
+
+#: A column's values: one for each row of a batch, or a mapping from some rows to theirs.
+Values = Mapping[int, Any] | Sequence[Any] | np.ndarray
+
+
+class Annotation(NamedTuple):
+    """A column for people. A table has its name in lower case, and a VCF has `SAP_NAME`."""
+
+    name: str
+    type: Literal["float", "int", "text"]
+    description: str
+
+
+class Missense(NamedTuple):
+    """Parallel arrays: the `row` of the batch, the index into `pack.residues`, the 0-based position
+    as the transcript numbers it, and the new amino acid."""
+
+    row: np.ndarray
+    residue: np.ndarray
+    position: np.ndarray
+    mutant: np.ndarray
+
+
+class AlleleBatch:
+    """Alleles of every effect, a row for each.
+
+    place     the contig's number in `assembly.contigs` times 2**32, plus the 0-based position;
+              negative for a variant that is not on the genome, such as `BRAF:V600E`
+    ref, alt  0 to 3 for A, C, G and T on the plus strand; 4 unless one base becomes another
+    """
+
+    def __init__(self, assembly: Assembly, alleles: Alleles, scored: "Annotations") -> None:
+        self.assembly, self._alleles, self._scored = assembly, alleles, scored
+        self.place, self.ref, self.alt = alleles[:3]
+
+    def __len__(self) -> int:
+        return len(self.place)
+
+    @cached_property
+    def longer(self) -> dict[int, tuple[int, str, str]]:
+        """By row, the place, REF and ALT of each other change of bases, in its one spelling."""
+        pages, spelled = Pages(self.assembly.dna), self._alleles.spelled
+        rows = [row for row in self._alleles.longer if self.place.item(row) >= 0]
+        return {row: normalised(pages, *spelled(row)) for row in rows}
+
+    @cached_property
+    def consequences(self) -> Consequences:
+        """Each allele's on each transcript that it touches; `allele` is its row here."""
+        found, main, others = self._scored.found, self._scored.main, self._scored.others
+        if len(main) + len(others) == found.size:
+            return found
+        rows = np.concatenate([main, others])
+        return found.take(rows[np.argsort(found.allele[rows], kind="stable")])
+
+    def _of_main(self, values: np.ndarray, blank: Any) -> np.ndarray:
+        full = np.full(len(self), blank, values.dtype)
+        full[self._scored.alleles] = values[self._scored.main]
+        return full
+
+    @cached_property
+    def effects(self) -> np.ndarray:
+        """Those of `SAP_EFFECT`, with the bit `1 << effect` for each `Effect`; 0 far from exons."""
+        return self._of_main(self._scored.found.effects, 0)
+
+    @cached_property
+    def in_doubt(self) -> np.ndarray:
+        """Whether REF disagrees with the stored bases, so that another variant may be meant."""
+        found, doubt = self.consequences, np.zeros(len(self), bool)
+        doubt[found.allele[found.notes & REF_IN_DOUBT != 0]] = True
+        return doubt
+
+    @cached_property
+    def genes(self) -> tuple[list[str], np.ndarray]:
+        """Some symbols, and for each row the index of its `SAP_GENE`; that is "" if it has none."""
+        found, assembly = self._scored.found, self.assembly
+        transcript, protein = (
+            self._of_main(one, NONE) for one in (found.transcript, found.protein)
+        )
+        keys, index = np.unique(
+            np.where(transcript < 0, ~protein, transcript + 1), return_inverse=True
+        )
+        names = (
+            assembly.genes[key - 1] if key > 0 else assembly.pack.genes[~key] if key else b""
+            for key in keys.tolist()
+        )
+        return [name.decode() for name in names], index
+
+    @cached_property
+    def missense(self) -> Missense:
+        """Each certain missense change. A row has several where genes or isoforms overlap."""
+        found = self.consequences
+        rows, residue, mutant = missense_changes(self.assembly.pack, found)
+        position = found.changes[1].take(found.first_change[rows])
+        return Missense(found.allele[rows], residue, position, mutant)
+
+
+class AnnotationPlugin:
+    """Turns alleles into columns that no model sees. The host sets `pack` and `settings`, and uses
+    a copy with its own `assembly` for `places` and `annotate`."""
+
+    name: str
+    description = ""
+    options: Sequence[Option] = ()
+    #: Whether it runs unasked. Otherwise `--annotate NAME` switches it on.
+    default = True
+    #: Whether it needs every record of a VCF. Such a plugin adds no rows to a table.
+    everywhere = False
+    pack: Pack
+    assembly: Assembly
+    #: The values of the options that were given, by name; a list for those with `many`.
+    settings: Mapping[str, Any] = MappingProxyType({})
+
+    def columns(self) -> Iterable[Annotation]:
+        """The columns, on any assembly. Without any, the plugin does not run."""
+        raise NotImplementedError
+
+    def places(self) -> Ranges | None:
+        """Where it needs alleles beyond the exons and the 20 bases beside them. Optional."""
+        return None
+
+    def annotate(self, batch: AlleleBatch) -> Mapping[str, Values]:
+        """The values by column name, with None, "" or NaN for unknown. From any thread."""
+        raise NotImplementedError
+
+    def inputs(self) -> Iterable[str]:
+        """The files that it reads, which no output may replace. Optional."""
+        return ()
+
+    def remarks(self, counts: Mapping[str, int]) -> Iterable[str]:
+        """Lines for a run's summary, from how many alleles got each column. Optional."""
+        return ()
