@@ -4,7 +4,7 @@ The list is for research, and is no diagnosis."""
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
-from sapannot.cli.options import add_output, add_scoring, context_of, say
+from sapannot.cli.options import add_output, add_scoring, ranking_context, say
 from sapannot.errors import UsageError
 from sapannot.files import open_output, refuse_overwrite
 from sapannot.report.filters import read_panel
@@ -65,8 +65,8 @@ def run(options: Namespace) -> None:
     if name.endswith(_OTHER_FORMATS):
         raise UsageError(f"{options.output}: a report is written as .tsv or .html")
     inputs = options.input, options.ped, *options.panel, options.fasta, options.model
-    refuse_overwrite(options.output, *inputs)
-    context, selection = context_of(options), _selection(options)
+    context, selection = ranking_context(options), _selection(options)
+    refuse_overwrite(options.output, *inputs, *context.annotators.inputs())
     with open_output(options.output) as file:
         found = ShortList(context, options.input, selection)
         if name.endswith((".html", ".htm")):
@@ -77,5 +77,5 @@ def run(options: Namespace) -> None:
             file.writelines(as_table(found.columns, found.rows(), context.provenance(found.choice)))
     say(found.summary)
     say(found.tally)
-    if "AF" in options.frequency and found.samples.names:
+    if "AF" in found.frequencies.keys and found.samples.names:
         say("warning: a caller's AF is the frequency among its own samples, not in a population")

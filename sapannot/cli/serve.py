@@ -9,7 +9,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 import waitress
 
-from sapannot.cli.options import context_of, say
+from sapannot.cli.options import ranking_context, say
 from sapannot.cli.tracks import add_tracks, local_igv, user_sources
 from sapannot.errors import DataError
 from sapannot.server.app import LONGEST_BODY, create_app
@@ -56,7 +56,7 @@ def _prepare_for_threads() -> None:
 
 
 def run(options: Namespace) -> None:
-    igv, context, host = local_igv(options), context_of(options), options.host
+    igv, context, host = local_igv(options), ranking_context(options), options.host
     shared = host not in LOOPBACK_NAMES
     hosts = [host, *options.allow_host]
     settings = Settings(options.email, hosts, shared, options.allow_origin, igv)

@@ -52,6 +52,7 @@ def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
                 summary.add(counts)
                 summary.check(name)
                 yield b"".join(pieces).replace(b"\r\n", b"\n").split(b"\n")[:-1]
+            summary.remarks += context.annotators.remarks(summary.annotated)
 
         yield Annotated(name, header, choice, summary, batches())
 

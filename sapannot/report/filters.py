@@ -11,7 +11,6 @@ from sapannot.output.fields import Key
 from sapannot.vcf.header import Header
 
 _GENE_COLUMNS = ("gene symbol", "gene_symbol", "symbol", "gene", "genes")
-_DECLARED = re.compile(rb"##INFO=<ID=([^,>]+)")
 
 
 def read_panel(path: StrPath) -> list[str]:
@@ -50,15 +49,13 @@ class Panel:
 
 
 class Frequencies:
-    """Reads INFO keys that hold frequencies. A looked-up one may be named by its column."""
+    """Reads INFO keys that hold frequencies. A looked-up column outranks the file's own key."""
 
     def __init__(self, names: Sequence[str], keys: Sequence[Key], header: Header) -> None:
         ours = {key.column: key.info for key in keys}
-        declared = {
-            match[1].decode("latin-1") for match in map(_DECLARED.match, header.lines) if match
-        }
-        self.keys = [name if name in declared else ours.get(name, name) for name in names]
-        self._unseen = set(self.keys) - declared - set(ours.values())
+        self.keys = [ours.get(name.lower(), name) for name in names]
+        self._unseen = {key for key in self.keys if f"INFO/{key}" not in header.numbers}
+        self._unseen -= set(ours.values())
         self._entries = re.compile(rf";({'|'.join(map(re.escape, self.keys))})=([^;]*)").findall
 
     def __call__(self, info: str, alt: int, alts: int) -> float | None:

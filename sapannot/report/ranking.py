@@ -109,19 +109,19 @@ def judged(values: Values) -> Verdict:
     (score, elsewhere), effect, note = _highest(values), values.get("effect"), values.get("note")
     exact = float(values.get("score", -1)) == score
     tier, harm, reason = _predicted(effect or "", note or "", score, exact, elsewhere)
-    known, evidence = values.get("known"), values.get("known_acmg", "")
+    known = values.get("known")
     if known == "pathogenic":
         return Verdict(Tier.known_pathogenic, harm, f"known pathogenic; {reason}")
     if known == "benign" and tier != Tier.no_protein_change:
         return Verdict(Tier.known_benign, harm, f"known benign; {reason}")
-    if "PS1" in evidence:
+    if "known_same_change" in values:
         reason = f"the protein change of a known pathogenic variant (PS1); {reason}"
         return Verdict(Tier.known_pathogenic, harm, reason)
-    if tier == Tier.damaging and "gene_disease" in values:
+    if tier == Tier.damaging and values.get("gene_pathogenic", "0") != "0":
         tier, reason = Tier.damaging_in_disease_gene, f"{reason}; in a disease gene"
     if known == "conflicting":
         tier, reason = min(tier, Tier.uncertain), f"{reason}; curators disagree"
-    if "PM5" in evidence:
+    if "known_same_residue" in values:
         tier = min(tier, Tier.uncertain)
         reason = f"{reason}; another change of this residue is pathogenic (PM5)"
     return Verdict(tier, harm, reason)

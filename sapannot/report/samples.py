@@ -13,7 +13,6 @@ from sapannot.report.calls import Call, Calls
 from sapannot.report.inheritance import FEW_READS, Origin, Trio
 from sapannot.report.pedigree import Person, read_pedigree
 from sapannot.vcf.header import Header
-from sapannot.vcf.scan import FIXED_COLUMNS
 
 _CALL_COLUMNS = ("sample", "genotype", "depth", "allele_fraction")
 
@@ -49,8 +48,7 @@ class Samples:
     def __init__(
         self, header: Header, wanted: Sequence[str], ped: StrPath | None, name: str
     ) -> None:
-        titles = header.lines[-1].rstrip().decode(errors="replace").replace("\0", "?").split("\t")
-        self.names = titles[FIXED_COLUMNS + 1 :]
+        self.names = [sample.replace("\0", "?") for sample in header.sample_names]
         numbers = {sample: number for number, sample in enumerate(self.names)}
         if absent := [sample for sample in wanted if sample not in numbers]:
             listed = ", ".join(self.names[:5]) + ", ..." * (len(self.names) > 5)

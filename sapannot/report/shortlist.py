@@ -55,13 +55,13 @@ class ShortList:
             self.name, self.choice, self.summary = vcf.name, vcf.choice, vcf.summary
             self.samples = Samples(vcf.header, selection.samples, selection.ped, vcf.name)
             self.panel = Panel(selection.genes, vcf.choice.assembly) if selection.genes else None
-            self._frequencies = Frequencies(selection.frequency_keys, context.keys, vcf.header)
+            self.frequencies = Frequencies(selection.frequency_keys, context.keys, vcf.header)
             self.tally = Tally(self.panel.unknown if self.panel else ())
             own = [*self.samples.columns, *["frequency"] * bool(selection.frequency_keys)]
             self.columns = columns_of(context.keys, own)
             for lines in vcf.batches:
                 self._add(lines, vcf)
-        self._frequencies.check(self.name)
+        self.frequencies.check(self.name)
         self._find_compounds()
         self._entries.sort(key=self._place)
 
@@ -92,7 +92,7 @@ class ShortList:
         (alt, values, verdict), alts, selection = candidate, alt_column.split(","), self.selection
         genes, frequency = genes_of(values), None
         if selection.frequency_keys:
-            frequency = self._frequencies(info, alt, len(alts))
+            frequency = self.frequencies(info, alt, len(alts))
             values["frequency"] = "" if frequency is None else f"{frequency:g}"
         common = frequency is not None and frequency > selection.max_frequency
         chromosome = self.samples.people and inheritance.chromosome(
