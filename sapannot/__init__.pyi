@@ -32,6 +32,7 @@ from .plugin.base import Case as Case
 from .plugin.base import Column as Column
 from .plugin.base import Evidence as Evidence
 from .plugin.base import FeaturePlugin as FeaturePlugin
+from .plugin.base import Lane as Lane
 from .plugin.base import Option as Option
 from .plugin.base import PredictorPlugin as PredictorPlugin
 from .plugin.base import State as State

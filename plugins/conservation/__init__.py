@@ -1,6 +1,6 @@
 """How well a site is conserved among homologs, and whether the new residue occurs there."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from sapannot import (
     Column,
     Evidence,
     FeaturePlugin,
+    Lane,
     Option,
     Substitutions,
     hookimpl,
@@ -205,6 +206,14 @@ class Conservation(FeaturePlugin):
         yield column(
             "orthologs", "int", "Those of them that are closest to this human protein", orthologs
         )
+
+    def lanes(self, column: Callable[[str], np.ndarray]) -> Iterator[Lane]:
+        # Without homologs the entropy is that of a prior, which tells nothing of the site.
+        height = np.where(
+            column("homologs") > 0, 1 - column("entropy") / np.log2(_STANDARD), np.nan
+        )
+        about = "taller is more conserved among homologs, and blank is unknown"
+        yield Lane("entropy", "Conservation", about, height, "#3f4a5a")
 
     def evidence_lines(self) -> Iterable[Evidence]:
         from .evidence import LINES

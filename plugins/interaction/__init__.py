@@ -1,11 +1,21 @@
 """Interacting regions and atomic contacts, which Dobson et al. took from BIND and MMDBBIND."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from sapannot import Builder, Case, Column, Evidence, FeaturePlugin, Option, Substitutions, hookimpl
+from sapannot import (
+    Builder,
+    Case,
+    Column,
+    Evidence,
+    FeaturePlugin,
+    Lane,
+    Option,
+    Substitutions,
+    hookimpl,
+)
 
 from ..classes import flagged
 from ..tags import SEPARATOR, listed, tag_column
@@ -75,6 +85,12 @@ class Interaction(FeaturePlugin):
         yield tag_column(REGIONS, "partner_count", "int", about)
         yield tag_column(CONTACTS, "contact", "flag", "An atom touches another chain in a complex")
         yield tag_column(CONTACTS, "contact_partners", "text", "The chains that it touches")
+
+    def lanes(self, column: Callable[[str], np.ndarray]) -> Iterator[Lane]:
+        title, about = "Interacting regions", "named by their partners"
+        lane = Lane("partners", title, about, column("partners"), "#8c6d1f")
+        meaning = "a whole exon is marked if it holds an interface residue"
+        yield lane.noting(column("extent"), "exon", "exon-wide", meaning)
 
     def evidence_lines(self) -> Iterator[Evidence]:
         for name, wide, kind, say in (

@@ -1,12 +1,12 @@
 """UniProt's functional sites and Pfam's domains, from Dobson et al. and from Hu and Yan."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sapannot import Builder, Column, Evidence, FeaturePlugin, Option, Substitutions, hookimpl
+from sapannot import Builder, Column, Evidence, FeaturePlugin, Lane, Option, Substitutions, hookimpl
 
 from ..tags import SEPARATOR, set_numbers, set_values, tag_column
 from .keys import DOMAINS, KEYS, NEAR, SITES, family_names
@@ -85,6 +85,13 @@ class Sites(FeaturePlugin):
         yield pfam
         about = "Their names, in the same order; the accession where the pack has no name"
         yield Column("pfam_name", "text", about, partial(_domain_names, pfam))
+
+    def lanes(self, column: Callable[[str], np.ndarray]) -> Iterator[Lane]:
+        link, colour = "https://www.ebi.ac.uk/interpro/entry/pfam/{}/", "#6f5b9e"
+        domains = Lane("pfam", "Domains", "Pfam families", column("pfam"), colour, link=link)
+        yield domains._replace(names=column("pfam_name"))
+        about = "modified residues and other sites from UniProt"
+        yield Lane("annotation", "Sites", about, column("annotation"), colour)
 
     def evidence_lines(self) -> Iterable[Evidence]:
         from .evidence import LINES

@@ -1,6 +1,6 @@
 """Accessibility and secondary structure, from Dobson et al.: from structures, or else predicted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from sapannot import (
     Column,
     Evidence,
     FeaturePlugin,
+    Lane,
     Option,
     Substitutions,
     hookimpl,
@@ -122,6 +123,16 @@ class Structure(FeaturePlugin):
         yield Column(
             "predicted_secondary", "category", about, _predicted_secondary, (PREDICTED,), STATES
         )
+
+    def lanes(self, column: Callable[[str], np.ndarray]) -> Iterator[Lane]:
+        secondary, source = column("secondary"), column("source")
+        shown = np.where(secondary == "coil", "", secondary)
+        for lane in (
+            Lane("rsa", "Accessibility", "taller is more exposed to solvent", column("rsa")),
+            Lane("secondary", "Secondary structure", "helices are green and strands yellow", shown),
+        ):
+            lane = lane._replace(colour="#5b8f8a")
+            yield lane.noting(source, "predicted", "predicted", "predicted from sequence")
 
     def evidence_lines(self) -> Iterable[Evidence]:
         from .evidence import LINES

@@ -59,6 +59,31 @@ class Evidence(NamedTuple):
     notable: bool = False
 
 
+class Lane(NamedTuple):
+    """A strip under a protein's heat map, with one of `values` for each residue: a float from 0 to
+    1 for a bar, or in an array of objects, a label. Unknown is NaN or "".
+
+    Several labels of a residue have `|` between them. `names` has words for each, and `link` is
+    the address of a label's page, with `{}` in its place.
+    """
+
+    column: str
+    title: str
+    about: str
+    values: np.ndarray
+    colour: str = "#5a6473"
+    caveat: str = ""
+    names: np.ndarray | None = None
+    link: str = ""
+
+    def noting(self, kinds: np.ndarray, kind: str, caveat: str, meaning: str) -> "Lane":
+        """With a caveat, if some residues are of a kind that calls for one."""
+        if not (found := kinds == kind).any():
+            return self
+        part = "" if found[kinds != ""].all() else "partly "
+        return self._replace(caveat=part + caveat, about=f"{self.about}; {part}{meaning}")
+
+
 class Option(NamedTuple):
     """A command-line option `--name VALUE`, of `sapannot build` or of the commands that score."""
 
@@ -94,6 +119,11 @@ class FeaturePlugin:
 
     def evidence_lines(self) -> Iterable[Evidence]:
         """What the plugin can say of a substitution, in classes whose weights can be counted."""
+        return ()
+
+    def lanes(self, column: Callable[[str], np.ndarray]) -> Iterable[Lane]:
+        """Strips for a protein's page. `column` gives one of the plugin's columns, by its short
+        name, at each residue; categories are by name."""
         return ()
 
     def explain(self, values: Mapping[str, Any], wild: str, mutant: str) -> Iterable[str]:

@@ -113,7 +113,10 @@ def judged(values: Values) -> Verdict:
     if known == "pathogenic":
         return Verdict(Tier.known_pathogenic, harm, f"known pathogenic; {reason}")
     if known == "benign" and tier != Tier.no_protein_change:
-        return Verdict(Tier.known_benign, harm, f"known benign; {reason}")
+        # The verdict is on one missense change, not on a joint one nor on another gene's.
+        if "joint" not in values and (tier != Tier.damaging or (exact and harm == score)):
+            return Verdict(Tier.known_benign, harm, f"known benign; {reason}")
+        reason = f"{reason}; one of its changes is known benign"
     if "known_same_change" in values:
         reason = f"the protein change of a known pathogenic variant (PS1); {reason}"
         return Verdict(Tier.known_pathogenic, harm, reason)

@@ -5,11 +5,13 @@ from typing import Any
 
 from flask import Blueprint, abort, request
 
+from sapannot.consequence.alleles import Alleles
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
 from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
+from sapannot.scoring.annotate import Annotations
 from sapannot.server import load, protein
 from sapannot.server.features import Kind
 from sapannot.server.igv_features import igv_variant
@@ -42,10 +44,16 @@ def protein_named(name: str) -> int:
     return found
 
 
-def explained(text: str, assembly: Assembly) -> dict[str, Any]:
+def looked_up(text: str, assembly: Assembly) -> tuple[dict[str, Any], Annotations, Alleles | None]:
+    """A variant's explanation, its annotations, and its allele if it is on the genome."""
     variant, context = one_variant(text), site().context
     listing = next(VariantReader(assembly).read([variant]))
-    return explanation(context, variant, context.annotate(listing, assembly), assembly)
+    scored = context.annotate(listing, assembly)
+    return explanation(context, variant, scored, assembly), scored, listing.placed(assembly)
+
+
+def explained(text: str, assembly: Assembly) -> dict[str, Any]:
+    return looked_up(text, assembly)[0]
 
 
 @routes.get("/sources")

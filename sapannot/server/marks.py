@@ -18,6 +18,7 @@ from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
 from sapannot.pipeline import Found, annotate
 from sapannot.report.annotated import typed
+from sapannot.report.ranking import judged
 from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.server.user_vcf import Allele, UserSource
 
@@ -64,7 +65,8 @@ def _on_transcript(
         main = all(stored.get(key) == row[key] for key in ("transcript", "refseq"))
         if main or (stored.get("gene") == row["gene"] and "joint" in stored):
             row |= typed(stored, context.keys)
-        yield int(assembly.protein[transcript]), int(residue), row | {"name": stored.get("id")}
+        row |= {"name": stored.get("id"), "tier": judged(stored).tier.value}
+        yield int(assembly.protein[transcript]), int(residue), row
 
 
 def marked_variants(context: Context, track: UserSource, protein: int) -> dict[str, Any]:

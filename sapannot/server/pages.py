@@ -11,16 +11,16 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
 from sapannot.lists.spellings import match_variant
 from sapannot.report.explanation import LONGEST_VARIANT
-from sapannot.report.ranking import TITLES
-from sapannot.residues import AMINO_ACIDS
-from sapannot.scoring.calibration import SCALE
+from sapannot.report.ranking import TITLES, in_words
 from sapannot.server import protein, switch
-from sapannot.server.api import explained, protein_named
+from sapannot.server.api import looked_up, protein_named
 from sapannot.server.opening import opening_locus
 from sapannot.server.site import assembly_named, segment_of, site, source_named, user_tracks
 from sapannot.server.sources import Segment
+from sapannot.server.variant_page import page_values
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_HASH, IGV_URL
+from sapannot.tracks.wording import LABELS, plain_words
 from sapannot.vcf.region import Region
 
 routes = Blueprint("pages", __name__)
@@ -43,7 +43,8 @@ def _go(page: str, **values: Any) -> Any:
     return redirect(url_for(f".{page}", assembly=_assembly().name, **values))
 
 
-routes.add_app_template_filter(colours.shade)
+for _filter in (colours.shade, plain_words, in_words):
+    routes.add_app_template_filter(_filter)
 
 
 def _segment(text: str, assembly: Assembly) -> Segment:
@@ -137,20 +138,10 @@ def protein_page(name: str) -> str:
 
 @routes.get("/variant/<path:text>")
 def variant(text: str) -> tuple[str, int]:
-    found, extra = explained(text, _assembly()), {}
-    number = site().pack.find(found["changes"][0]["protein"], True) if found["changes"] else None
-    if number is not None:
-        position = found["changes"][0]["position"] - 1
-        scores = site().proteins.scores(number, np.array([position]))[0].tolist()
-        extra = {
-            "locus": protein.locus(_assembly(), number, position),
-            "stored": site().pack.sequence(number)[position],
-            "others": [
-                (a, s / SCALE) for s, a in sorted(zip(scores, AMINO_ACIDS, strict=True)) if s >= 0
-            ],
-        }
+    found, scored, allele = looked_up(text, _assembly())
+    extra = page_values(found, scored, allele, _assembly())
     status = 200 if found["effect"] or "not_coding" in found["notes"] else 404
-    return _page("variant", found=found, **extra), status
+    return _page("variant", found=found, labels=LABELS, **extra), status
 
 
 @routes.get("/genome")

@@ -12,6 +12,7 @@ from flask import abort, current_app, g, request
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.settled import settled_files
 from sapannot.server.live_vcf import LiveVcf
 from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
 from sapannot.server.user_vcf import UserSource
@@ -62,7 +63,15 @@ class Site:
             ending: cache(partial(lambda write, a: write(a, self.contig_names(a)).encode(), write))
             for ending, write in REFERENCE_FILES.items()
         }
-        self._tracks = tracks
+        self._tracks, self._settled = tracks, self._settled_files()
+
+    def _settled_files(self) -> list[Path]:
+        assemblies = map(self.context.assembly, self.pack.assemblies)
+        return [file for assembly in assemblies for file in settled_files(assembly)]
+
+    def is_stale(self) -> bool:
+        """Whether `sapannot setup` has stored bases since the server read them."""
+        return self._settled_files() != self._settled
 
     def contig_names(self, assembly: Assembly) -> dict[int, str]:
         """The contigs of the genome view. hg19's chrM is one if a VCF has records on it."""

@@ -28,6 +28,7 @@ POP_UP = {
     "link": "Details",
 }
 LABELS = POP_UP | {
+    "other": "Elsewhere",
     "protein": "Protein",
     "refseq": "RefSeq",
     "exon": "Exon",

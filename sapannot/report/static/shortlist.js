@@ -39,10 +39,11 @@ function calls(row, named) {
 
 function details(row, { labels, notes }) {
   const pairs = Object.entries(row).filter(([key]) => !SHOWN_ABOVE.includes(key) && !(key === "score_max" && row.score === row.score_max));
-  const values = pairs.flatMap(([key, value]) => [
+  const half = Math.ceil(pairs.length / 2);
+  const values = [pairs.slice(0, half), pairs.slice(half)].map((some) => element("dl", {}, ...some.flatMap(([key, value]) => [
     element("dt", { title: labels[key]?.[1] ?? "" }, labels[key]?.[0] ?? key),
     element("dd", {}, short(readable(key, String(value)), 1000)),
-  ]);
+  ])));
   const list = (title, items) => items.length ? element("div", {}, element("b", {}, title), element("ul", {}, ...items.map((one) => element("li", {}, ...one)))) : null;
   const onward = Object.entries(row.links ?? {}).filter(([, href]) => href).map(([text, href]) => linked(text, href));
   const side = element("div", {},
@@ -50,7 +51,7 @@ function details(row, { labels, notes }) {
     list("Calls", calls(row, true).map((one) => [one])),
     list("Notes", (row.note?.split("|") ?? []).map((name) => [notes[name] ?? name])),
     list("Evidence", (row.evidence ?? []).map(([sentence, weight]) => [sentence, " ", weight && element("b", {}, `(${weight})`)])));
-  return element("div", { className: "columns" }, element("dl", {}, ...values), side);
+  return element("div", { className: "columns" }, ...values, side);
 }
 
 function tableRow(row, columns, settings) {

@@ -7,7 +7,6 @@ const NARROW = { left: 16, lane: 22, title: 16, closeUp: 20, least: 10 }, NARROW
 const WILD = "#111", INK = "#1c2430", SOFT = "#5a6473", FONT = getComputedStyle(document.body).fontFamily;
 // Similar residues stand together.
 export const ORDER = "GAVLIMFWYCPSTNQHKRDE";
-const LANE_COLOURS = { conservation: "#3f4a5a", structure: "#5b8f8a", sites: "#6f5b9e", interaction: "#8c6d1f" };
 const SPAN_COLOURS = { helix: "#5b8f8a", strand: "#d4b13f" };
 
 const style = getComputedStyle(document.documentElement);
@@ -165,7 +164,7 @@ export class HeatMap {
 
   drawLane(lane, number) {
     const { lane: height, title } = this.layout, y = this.lanesTop + number * this.pitch + title;
-    const colour = LANE_COLOURS[lane.column.split(".")[0]];
+    const { colour } = lane;
     if (title) this.write(lane.title + (lane.caveat ? ` (${lane.caveat})` : ""), this.left, y - title / 2, "left");
     else this.write(lane.title, this.left - 8, y + (lane.caveat ? 9 : height / 2));
     if (lane.caveat && !title) this.write(lane.caveat, this.left - 8, y + 22, "right", SOFT, 11);
@@ -175,8 +174,8 @@ export class HeatMap {
       this.each(this.start, this.span, (x, width, from, to) =>
         this.box(colour, x, y + height, width - (this.cell >= 8), -height * this.laneMeans[number](from, to)));
     }
-    for (const { start, end, label: full } of lane.spans ?? []) {
-      const label = full.replaceAll(` (${lane.caveat})`, "").replaceAll("|", ", ");
+    for (const { start, end, label: full, name } of lane.spans ?? []) {
+      const label = (name ?? full).replaceAll(` (${lane.caveat})`, "").replaceAll("|", ", ");
       const [left, right] = [Math.max(start - 1, this.start), Math.min(end, this.start + this.span)].map((at) => this.x(at));
       if (right <= left) continue;
       const width = right - left, letters = Math.floor((width - 10) / 7);

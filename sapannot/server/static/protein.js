@@ -2,19 +2,13 @@
 // Text goes in only as text.
 import { flush, remember } from "./address.js";
 import { HeatMap, ORDER, shade } from "./heatmap.js";
+import { element, scoreText } from "./list/shortlist.js";
 import { listenToKeys, listenToPointer } from "./map_input.js";
 
 const MOST_ROWS = 200, MOST_RANGES = 4;
-const PFAM = "https://www.ebi.ac.uk/interpro/entry/pfam/";
 const byId = (id) => document.getElementById(id);
 const { root, accession, assembly } = byId("protein").dataset;
 const variantPage = (name, on) => `${root}variant/${encodeURIComponent(name)}?assembly=${encodeURIComponent(on)}`;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 async function load(path) {
   const reply = await fetch(`${root}api/protein/${encodeURIComponent(accession)}${path}`);
@@ -24,9 +18,9 @@ async function load(path) {
 }
 
 function listVariants(variants, complete) {
-  const worst = variants.toSorted((a, b) => (b.score_max ?? -1) - (a.score_max ?? -1)).slice(0, MOST_ROWS);
+  const worst = variants.toSorted((a, b) => a.tier - b.tier || (b.score_max ?? 1) - (a.score_max ?? 1)).slice(0, MOST_ROWS);
   byId("count").textContent = `${complete ? "" : "At least "}${variants.length ? variants.length.toLocaleString("en") : "None"} in this protein`
-    + (worst.length < variants.length ? `; these are the ${MOST_ROWS} with the highest scores.` : ".");
+    + (worst.length < variants.length ? `; these are the ${MOST_ROWS} that rank first.` : ".");
   byId("yours").querySelector("table").hidden = !variants.length;
   byId("yours").querySelector("tbody").append(...worst.map((one) => {
     const swatch = element("i", { className: "swatch", style: `background: ${shade(1000 * one.score_max)}` });
@@ -36,29 +30,31 @@ function listVariants(variants, complete) {
       [element("a", { href: `?assembly=${encodeURIComponent(assembly)}&at=${one.position}` }, one.position)],
       [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? ""],
       [one.effect.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ")],
-      one.score_max === null ? [] : [swatch, `${one.score === null ? "≤ " : ""}${one.score_max.toFixed(3)}`],
-      [element("span", { className: one.class ?? "" }, one.class ?? "")],
+      scoreText(one) ? [swatch, scoreText(one)] : [],
+      [element("span", { className: one.class ?? "" }, one.class ?? ""), " ", one.known && element("span", { className: "tag" }, `known: ${one.known}`)],
       [one.track],
     ];
     return element("tr", {}, ...cells.map((children) => element("td", {}, ...children)));
   }));
 }
 
-function listDomains(lane) {
-  const ranges = new Map();
-  for (const { start, end, label } of lane?.spans ?? []) {
-    for (const family of label.split("|")) {
-      const own = ranges.get(family) ?? ranges.set(family, []).get(family);
-      // A span ends wherever another domain begins to overlap it.
-      if (own.at(-1)?.[1] === start - 1) own.at(-1)[1] = end;
-      else own.push([start, end]);
-    }
+// The spans of a lane whose labels have pages of their own, such as Pfam's domains.
+function listLinked(lane) {
+  const found = new Map();
+  for (const { start, end, label, name } of lane.spans) {
+    label.split("|").forEach((id, at) => {
+      const { ranges } = found.get(id) ?? found.set(id, { title: name?.split("|")[at] ?? id, ranges: [] }).get(id);
+      // A span ends wherever another begins to overlap it.
+      if (ranges.at(-1)?.[1] === start - 1) ranges.at(-1)[1] = end;
+      else ranges.push([start, end]);
+    });
   }
-  byId("domains").hidden = !ranges.size;
-  byId("domains").append(...[...ranges].map(([family, own]) => {
-    const name = /^PF\d{5}$/.test(family) ? element("a", { href: `${PFAM}${family}/` }, family) : family;
-    const where = own.length > MOST_RANGES ? `in ${own.length} places` : own.map((ends) => ends.join("–")).join(", ");
-    return element("span", {}, " ", name, ` ${where}`);
+  if (!found.size) return;
+  byId("domains").hidden = false;
+  byId("domains").append(element("b", {}, lane.title), ...[...found].map(([id, { title, ranges }]) => {
+    const link = element("a", { href: lane.link.replace("{}", encodeURIComponent(id)) }, title === id ? id : `${title} (${id})`);
+    const where = ranges.length > MOST_RANGES ? `in ${ranges.length} places` : ranges.map((ends) => ends.join("–")).join(", ");
+    return element("span", {}, " ", link, ` ${where}`);
   }));
 }
 
@@ -77,7 +73,8 @@ function describe({ protein, variants }, cell) {
   const change = `${site}${mutant}: ${score === null ? "no score" : (score / 1000).toFixed(3)}`;
   const lines = [!mutant ? site : mutant === protein.sequence[at] ? `${site}: the wild type` : change];
   if (lane) {
-    const value = lane.values ? lane.values[at] : lane.spans.find((s) => s.start <= at + 1 && at < s.end)?.label;
+    const span = lane.spans?.find((one) => one.start <= at + 1 && at < one.end);
+    const value = lane.values ? lane.values[at] : span?.name ?? span?.label;
     lines.push(`${lane.title}${lane.caveat ? ` (${lane.caveat})` : ""}: ${String(value ?? "none known").replaceAll("|", ", ")}`);
   }
   const yours = variants.filter((one) => one.position === at + 1).slice(0, 5);
@@ -146,7 +143,7 @@ try {
   byId("reading").replaceChildren(element("span", { className: "small" }, "Choose a cell to read its score."));
   followAddress(map);
   listen(map);
-  listDomains(protein.lanes.find((lane) => lane.column === "sites.pfam"));
+  protein.lanes.filter((lane) => lane.link && lane.spans).forEach(listLinked);
   byId("about").append(...protein.lanes.map((lane) => element("li", {}, element("b", {}, lane.title), `: ${lane.about}.`)));
   if (byId("yours")) listVariants(variants, tracks.every((track) => track.complete));
 } catch (error) {
