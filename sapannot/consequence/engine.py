@@ -18,6 +18,7 @@ from sapannot.consequence.effects import (
     REF_MISMATCH,
     SPLICE_REGION,
     SPLICE_SITE,
+    SPLICE_SITES,
     Effect,
     Outcome,
     bits,
@@ -32,7 +33,7 @@ from sapannot.genes.transcript import Transcript
 _CONVINCING = 8
 _START_LOST = Outcome(bits(Effect.start_lost), protein="p.Met1?")
 _START_RETAINED = Outcome(bits(Effect.start_retained_variant), protein="p.Met1=")
-_STILL = Reach(0, 0, 0)
+_STILL = Reach()
 
 
 class _Edit(NamedTuple):
@@ -147,12 +148,15 @@ class _Judge:
         and spares the splice sites and the start codon, if it can."""
 
         def spared() -> Iterator[_Edit]:
-            moved = map(edit.shifted, range(forward, -back - 1, -1))
+            moved = (_Edit(edit.start + n, edit.end + n, "") for n in range(forward, -back - 1, -1))
             return (one for one in moved if self.broken_site(one) is None)
+
+        def placed(at: _Edit) -> Outcome:
+            return self._placed(edit.shifted(at.start - edit.start))
 
         if (last := next(spared(), None)) is None:
             return self._placed(edit.shifted(forward))
-        outcome = self._placed(last)
+        outcome = placed(last)
         if not back and not forward:
             return outcome
         if outcome.protein == _START_LOST.protein:
@@ -163,11 +167,10 @@ class _Judge:
         first = next((one for one in spared() if self.outside(one) is None), None)
         if first and not self.depth(last):
             # It lies after the stop codon, which it only seems to change.
-            return self._placed(first)
+            return placed(first)
         if first and edit.new:
             # The insertion repeats a donor site, and either copy may be used.
-            exonic = self._placed(first)
-            return translation.either([outcome, exonic])
+            return translation.either([outcome, placed(first)])
         return outcome
 
 
@@ -211,21 +214,18 @@ def _indel_name(transcript: Transcript, edit: _Edit, old: str, back: int, forwar
 
 
 def _across_unknown(
-    judge: _Judge, edit: _Edit, back: Reach, forward: Reach, certain: Outcome
+    judge: _Judge, edit: _Edit, back: Reach, forward: Reach, outcome: Outcome
 ) -> Outcome:
-    """Adds what an indel does if unknown bases carry it into an exon, or out of a splice site."""
-    outcome = certain
+    """Adds what an indel does if unknown bases carry it to known ones that agree: into an exon, or
+    out of a splice site."""
     for how, steps in (
-        (forward, (back.certain, forward.possible)),
-        (back, (back.possible, forward.certain)),
+        (forward, (back.certain, forward.agreed)),
+        (back, (back.agreed, forward.certain)),
     ):
-        # It is not carried through a whole exon of unknown bases, nor into one blindly.
-        far = how.possible - how.certain > FLANK if certain.effects & CODING else not how.agreeing
-        if how.possible == how.certain or far:
-            continue
-        other = judge.indel(edit, *steps)
+        other = judge.indel(edit, *steps) if how.agreeing else outcome
         if other.effects & ~outcome.effects and (other.effects | outcome.effects) & CODING:
-            outcome = translation.either([outcome, other]).noting(NOTE["flank_unknown"])
+            own = outcome if outcome.effects else Outcome(bits(Effect.intron_variant))
+            outcome = translation.either([own, other]).noting(NOTE["flank_unknown"])
             if how.agreeing >= _CONVINCING and other.protein:
                 outcome = outcome._replace(protein=other.protein, candidates=())
     return outcome
@@ -245,10 +245,11 @@ def _indel(judge: _Judge, transcript: Transcript, edit: _Edit, old: str) -> tupl
     if not outcome.effects:
         return last.start, outcome
     may_repeat = back.certain < len(edit.new) - forward.certain <= back.possible
-    if forward.possible > forward.certain or may_repeat:
+    may_spare = outcome.effects & SPLICE_SITES and back.possible > back.certain
+    if forward.possible > forward.certain or may_repeat or may_spare:
         outcome = outcome.noting(NOTE["flank_unknown"])
     if forward.agreeing >= _CONVINCING and outcome.protein:
-        edit, back, forward = edit.shifted(forward.possible), _STILL, _STILL
+        edit, back, forward = edit.shifted(forward.agreed), _STILL, _STILL
     name = _indel_name(transcript, edit, old, back.certain, forward.certain)
     return edit.start + forward.certain, outcome._replace(dna=name)
 

@@ -4,19 +4,22 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from sapannot.genes.codons import IUPAC
-from sapannot.genes.mapper import FLANK
 from sapannot.genes.transcript import Transcript
 
-_BASES_AT_A_TIME = 28
+_BASES_AT_A_TIME = 16
+# Most insertions copy the bases beside them, but each further unknown base agrees only by chance.
+_UNKNOWN_BEYOND_UNIT, _MOST_UNKNOWN = 6, 300
 
 
 class Reach(NamedTuple):
-    """By how many bases an indel can move one way: for certain, and if unknown bases allow it.
-    `agreeing` counts the known bases that lie between the two."""
+    """By how many bases an indel can move one way: for `certain`; as far as is `possible` if
+    unknown bases allow it; and to the last known base that `agreed`. `agreeing` counts those beyond an
+    unknown one."""
 
-    certain: int
-    possible: int
-    agreeing: int
+    certain: int = 0
+    possible: int = 0
+    agreed: int = 0
+    agreeing: int = 0
 
 
 def _bases(transcript: Transcript, given: Mapping[int, str], start: int, end: int) -> str:
@@ -32,17 +35,20 @@ def reach(
     transcript: Transcript, given: Mapping[int, str], unit: str, edge: int, forward: bool
 ) -> Reach:
     """How far the bases after or before the locus `edge` repeat the inserted or deleted `unit`."""
-    steps = certain = agreeing = unknown = 0
-    unit = unit if forward else unit[::-1]
+    steps = certain = agreed = agreeing = unknown = 0
+    unit, most = (
+        unit if forward else unit[::-1],
+        min(len(unit) + _UNKNOWN_BEYOND_UNIT, _MOST_UNKNOWN),
+    )
     while True:
         low = edge + steps if forward else edge - steps - _BASES_AT_A_TIME
         bases = _bases(transcript, given, low, low + _BASES_AT_A_TIME)
         for base in bases if forward else reversed(bases):
             wanted = unit[steps % len(unit)]
+            steps += 1
             if base == wanted != "N":
-                certain, agreeing = (certain, agreeing + 1) if unknown else (certain + 1, 0)
-            elif (wanted == "N" or wanted in IUPAC[base]) and unknown < FLANK + len(unit):
+                certain, agreed, agreeing = certain + (not unknown), steps, agreeing + bool(unknown)
+            elif (wanted == "N" or wanted in IUPAC[base]) and unknown < most:
                 unknown += 1
             else:
-                return Reach(certain, steps, agreeing)
-            steps += 1
+                return Reach(certain, steps - 1, agreed, agreeing)

@@ -33,11 +33,9 @@ def _numerals(count: int) -> np.ndarray:
 
 def numbers(values: np.ndarray) -> Part:
     """Positive whole numbers; 0 reads as nothing."""
-    if len(values) < 1000:
-        return Part(
-            objects([str(value or "") for value in values.tolist()]), np.arange(len(values))
-        )
-    count = int(values.max()) + 1
+    if (count := int(values.max(initial=0)) + 1) > len(values):
+        first, codes = group_keys(values)
+        return Part(objects([str(value or "") for value in values[first].tolist()]), codes)
     return Part(_numerals(1 << count.bit_length())[:count], values)
 
 
