@@ -14,7 +14,11 @@ from sapannot import AMINO_ACIDS, Column, DataError, Pack, Substitutions, read_t
 from .sources import ALIASES, NAMES, one_letter, place_rows, range_headers, say
 from .tags import SEPARATOR
 
-_SPELT = ("variant",), ("chrom", "pos", "ref", "alt"), ("chrom", "genomic_pos", "ref", "alt")
+_SPELT = (
+    ("variant",),
+    *(("chrom", position, "ref", "alt") for position in ("pos", "genomic_pos", "start")),
+    *((name, change) for name in NAMES for change in ("change", "hgvsp", "hgvsc")),
+)
 _PLACING = {*NAMES, *chain(*_SPELT), "start", "end", "wt", "mut"}
 _UNKNOWN = {"", ".", "-", "na", "n/a", "#n/a", "nan", "null"}
 _FLAGS = {"yes": 1, "no": 0, "true": 1, "false": 0}
@@ -39,10 +43,10 @@ def _by_protein(pack: Pack, path: str, rows: Iterable[tuple[int, dict]]) -> Iter
         say(f"{path}: {other:,} rows whose `mut` is no standard amino acid were left out")
 
 
-def _by_variant(pack: Pack, path: str, column: str) -> Iterable[_Entry]:
+def _by_variant(pack: Pack, path: str) -> Iterable[_Entry]:
     from sapannot import read_labels
 
-    found = read_labels(pack, [path], column)
+    found = read_labels(pack, [path], "")
     if found.unusable:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in found.unusable.most_common())
         say(f"{path}: rows used: {len(found.rows):,}; left out: {causes}")
@@ -88,7 +92,7 @@ def _columns(pack: Path, path: str, version: object) -> list[Column]:
     spelt = [columns for columns in _SPELT if header >= set(columns)]
     placed = any(header >= set(columns) for columns in range_headers("mut"))
     if by_variant := bool(spelt and not placed):
-        entries = list(_by_variant(Pack(pack), path, spelt[0][-1]))
+        entries = list(_by_variant(Pack(pack), path))
     else:
         entries = list(_by_protein(Pack(pack), path, chain([first], rows)))
     names = [name for name in first[1] if name and name not in _PLACING]

@@ -1,10 +1,10 @@
 """The Python interface to the path that the commands take."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from sapannot.context import Context
 from sapannot.files import StrPath
+from sapannot.lists.python_inputs import names_of
 from sapannot.lists.run import annotate_variants
 from sapannot.output.fields import fields
 from sapannot.output.rows import as_dicts
@@ -19,9 +19,19 @@ class Annotator(Context):
     `model` and `with_features`. `plugins` is a `Registry`, for plugin files and their options.
     """
 
-    def score(self, variants: str | Iterable[str]) -> list[dict[str, Any]]:
-        """The rows that `sapannot score` prints, with None for a missing value."""
-        batches = annotate_variants(self, [variants] if isinstance(variants, str) else variants)
+    def score(self, variants: Any) -> list[dict[str, Any]]:
+        """Rows as `sapannot score` prints them, with None for a missing value.
+
+        Each item of an iterable, and each row of a data frame, gets one row, in order. An item is
+        a name, a tuple of its parts, or a dictionary of columns. A single string gets all the rows
+        that it stands for, so a gene gets its substitutions.
+        """
+        if isinstance(variants, str) and variants.strip():
+            batches = annotate_variants(self, [variants], one_each=False)
+        else:
+            batches = annotate_variants(
+                self, [""] if isinstance(variants, str) else names_of(variants)
+            )
         return [
             row
             for names, found, assembly in batches

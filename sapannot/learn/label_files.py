@@ -11,13 +11,14 @@ from typing import NamedTuple
 from sapannot.chunks import lines_of
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary, open_text
-from sapannot.lists.cells import LONGEST_LIST_LINE, read_table
-from sapannot.lists.spellings import COLUMN_ALIASES, LAYOUTS
+from sapannot.lists.cells import LONGEST_LIST_LINE, open_table, plain_title
+from sapannot.lists.columns import NEEDED, Layout
 from sapannot.vcf.read import open_vcf
 
 Row = dict[str, str]
 UNCERTAIN = -1
-_PLACES = {**LAYOUTS, ("variant",): "{}"}
+_LABEL_TITLES = ("label", "clinicalsignificance", "clinical_significance")
+_BATCH_ROWS = 10_000
 _WORDS = {
     1: "1 1.0 1,0 true yes p lp disease deleterious pathogenic likely_pathogenic",
     0: "0 0.0 0,0 false no b lb polymorphism neutral benign likely_benign",
@@ -74,11 +75,27 @@ def _known_label(text: str, path: StrPath, line: int, advice: str) -> int:
 
 def _table(path: StrPath, measure: str) -> Iterator[Entry]:
     advice = "use 1 or 0, pathogenic or benign, or leave it empty"
-    for line, row in read_table(path, *((*p, measure) for p in _PLACES), aliases=COLUMN_ALIASES):
-        label = _known_label(row[measure], path, line, advice) if measure == "label" else 0
-        columns = next(columns for columns in _PLACES if row.keys() >= set(columns))
-        cells = [row[column].removesuffix(".0") for column in columns]
-        yield Entry(line, _PLACES[columns].format(*cells), label, row)
+    wanted = _LABEL_TITLES if measure == "label" else [plain_title(measure)]
+
+    def measured(titles: list[str]) -> list[str]:
+        return [title for one in wanted for title in titles if plain_title(title) == one]
+
+    def accepts(titles: list[str]) -> bool:
+        return bool((measured(titles) or not measure) and Layout(titles))
+
+    needed = f"{measure}, and: {NEEDED}" if measure else NEEDED
+    with open_table(path, accepts, needed) as (titles, rows):
+        (layout := Layout(titles)).check(display_name(path))
+        column = measured(titles)[0] if measure else ""
+        if column and titles.count(column) > 1:
+            raise DataError(f"{display_name(path)}: two columns are read as {measure!r}")
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            names = layout.names([cells for _, cells in batch])
+            for (line, cells), name in zip(batch, names, strict=True):
+                row = dict(zip(titles, cells, strict=True))
+                row |= {measure: row[column]} if measure else {}
+                label = _known_label(row[measure], path, line, advice) if measure == "label" else 0
+                yield Entry(line, name, label, row)
 
 
 def _humsavar(path: StrPath) -> Iterator[Entry]:
@@ -111,7 +128,7 @@ def _clinvar(path: StrPath, found: LabelFile) -> LabelFile:
             elif "MC=SO:" in info and "missense_variant" not in info:
                 found.skipped.setdefault("not missense", []).append(line)
             else:
-                found.entries.append(Entry(line, ":".join(cells[:2] + cells[3:5]), label, {}))
+                found.entries.append(Entry(line, "-".join(cells[:2] + cells[3:5]), label, {}))
         declared = next(filter(None, map(_REFERENCE.fullmatch, vcf.header.lines)), None)
     return found._replace(assembly=declared[1].decode()) if declared else found
 
@@ -122,7 +139,8 @@ def top_lines(path: StrPath) -> list[str]:
 
 
 def read_label_file(path: StrPath, measure: str) -> LabelFile:
-    """With another `measure` than `label`, a table with that column, whose labels are all 0."""
+    """With another `measure` than `label`, a table with that column, whose labels are all 0;
+    an empty one asks for no column."""
     if not os.path.isfile(path):
         # Telling the format takes a first reading, and a pipe can be read only once.
         with open_binary(path) as stream, NamedTemporaryFile() as copy:

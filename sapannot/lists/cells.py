@@ -1,53 +1,51 @@
-"""Lines and cells of text as people and spreadsheets save them."""
+"""The one reader of tables, for lists, labels and plugins: a header, and one separator."""
 
 import csv
+import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise, repeat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import NamedTuple
 
 from sapannot.errors import DataError, LineError
-from sapannot.files import StrPath, display_name, open_text
+from sapannot.files import StrPath, display_name, open_binary
 
 LONGEST_LIST_LINE = 100_000
-_MOST_TITLE_LINES, _TOP_BYTES = 1000, 4096
-_OPEN_CELL = re.compile(r'(?:^|[\t;,] *)"(?:[^"]|"")*+$')
-_CLOSED_CELL = re.compile(r'((?:[^"]|"")*+)" *(?:[\t;,]|$)')
+MOST_TITLE_LINES = 1000
+SEPARATORS = "\t;,| "
+_TOP_BYTES = 4096
+_AS_CSV = "save it as CSV or tab-separated text"
+_NOT_TEXT = {
+    b"PK\3\4": f"this is an .xlsx or zip file; {_AS_CSV}, or unpack it",
+    b"\xd0\xcf\x11\xe0": f"this is an .xls file; {_AS_CSV}",
+    b"\xfd7zXZ\0": "this is compressed with xz; unpack it, or use gzip",
+    b"\x28\xb5\x2f\xfd": "this is compressed with zstd; unpack it, or use gzip",
+    b"BZh91AY": "this is compressed with bzip2; unpack it, or use gzip",
+    b"%PDF-": f"this is a PDF file; {_AS_CSV}",
+    b"\xff\xfe": "this is UTF-16 text; save it as UTF-8",
+    b"\xfe\xff": "this is UTF-16 text; save it as UTF-8",
+}
+
+
+def why_not_text(top: bytes) -> str:
+    """For the first bytes of a file; empty if it may be text."""
+    cause = next((cause for magic, cause in _NOT_TEXT.items() if top.startswith(magic)), "")
+    return cause or "not plain text, or UTF-16; save it as UTF-8" * (b"\0" in top)
 
 
 def text_lines(chunk: bytes) -> list[str]:
     """The lines of a chunk of a list, whatever their ends."""
     if chunk.startswith(b"BCF\2") or b"##fileformat=VCF" in chunk[:_TOP_BYTES]:
         raise LineError(0, "this is a VCF; use `sapannot vcf`")
-    if b"\0" in chunk:
-        line = chunk.count(b"\n", 0, chunk.index(b"\0"))
-        raise LineError(line, "not plain text; save it as UTF-8 text or CSV")
-    # The lines of a str also end at form feeds and the like.
-    whole = b"\n".join([*chunk.splitlines(), b""]).decode(errors="replace")
-    lines = list(map(str.strip, whole.split("\n")[:-1], repeat(" \ufeff")))
-    if max(map(len, lines), default=0) > LONGEST_LIST_LINE:
+    if cause := why_not_text(chunk):
+        raise LineError(chunk.count(b"\n", 0, max(chunk.find(b"\0"), 0)), cause)
+    text = io.TextIOWrapper(io.BytesIO(chunk), "utf-8-sig", "replace").read()
+    lines = text.removesuffix("\n").split("\n")
+    if max(map(len, lines)) > LONGEST_LIST_LINE:
         at = next(at for at, line in enumerate(lines) if len(line) > LONGEST_LIST_LINE)
         raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
     return lines
-
-
-def table_lines(lines: list[str], content: re.Pattern[str]) -> list[str]:
-    """The same, with the line breaks inside quoted cells turned into spaces.
-
-    Two stray quotes must not swallow the rows between them, so no cell goes on into a line that has
-    `content`, or as many cells as its first.
-    """
-    odd = [at for at, line in enumerate(lines) if '"' in line and line.count('"') % 2]
-    joined, done = [], 0
-    for first, last in pairwise(odd):
-        opened, closed = _OPEN_CELL.search(lines[first]), _CLOSED_CELL.match(lines[last])
-        if first < done or not (opened and closed):
-            continue
-        mark = delimiter_of(lines[first])
-        width, inside = max(lines[first].count(mark), 1), [*lines[first + 1 : last], closed[1]]
-        if not any(content.search(line) or line.count(mark) >= width for line in inside):
-            joined += [*lines[done:first], " ".join(lines[first : last + 1])]
-            done = last + 1
-    return joined + lines[done:]
 
 
 def is_comment(line: str) -> bool:
@@ -55,14 +53,89 @@ def is_comment(line: str) -> bool:
     return line.startswith("#") and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
-def delimiter_of(line: str) -> str:
-    return next((mark for mark in "\t;," if mark in line), ",")
+def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The cells of each row. A quoted cell keeps the line breaks that its lines end in."""
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def cells(line: str, delimiter: str = "") -> list[str]:
-    """The cells of a line, without quotes and padding."""
-    row = next(csv.reader([line], delimiter=delimiter or delimiter_of(line), skipinitialspace=True))
-    return list(map(str.strip, row))
+def check_quotes(row: Sequence[str], separator: str) -> None:
+    """A stray quote makes one cell of the rows that follow it, which must not pass unseen."""
+    for cell in row:
+        first, *rest = cell.removesuffix("\n").split("\n")
+        if any(line.count(separator) >= len(row) - 1 for line in rest):
+            raise csv.Error(f"a quote opens before {first[:40]!r} and takes in the next rows")
+
+
+def cells(line: str, separator: str) -> list[str]:
+    """The cells of one line, without quotes and padding."""
+    return [cell.strip() for cell in next(records([line], separator), [])]
+
+
+def likely_separator(lines: Iterable[str]) -> str:
+    """For a file without a header: the one that most of its top lines have outside quotes."""
+    bare = [re.sub('"[^"]*"', "", line) for line in islice(lines, MOST_TITLE_LINES)]
+    return max("\t,;", key=lambda mark: sum(mark in line for line in bare))
+
+
+def plain_title(cell: str) -> str:
+    """`#Start Position` and `start_position` are one column."""
+    return re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+
+
+class Header(NamedTuple):
+    separator: str
+    titles: list[str]
+
+    @classmethod
+    def of(cls, line: str, accepts: Callable[[list[str]], object]) -> "Header | None":
+        """The line as a header, if some separator cuts it into titles that are accepted."""
+        marks = [mark for mark in SEPARATORS if mark in line] or [","]
+        # In a line with a tab, a comma or the like, spaces are inside the cells.
+        for separator in sorted([m for m in marks if m != " "], key=line.count)[::-1] or " ":
+            titles = [cell.lstrip("#").strip() for cell in cells(line.strip("\n"), separator)]
+            # A sentence may have the words too.
+            if accepts(titles) and (separator != " " or accepts(titles[:6])):
+                return cls(separator, titles)
+        return None
+
+
+Rows = Iterator[tuple[int, list[str]]]
+
+
+@contextmanager
+def open_table(
+    path: StrPath, accepts: Callable[[list[str]], object], needed: str
+) -> Iterator[tuple[list[str], Rows]]:
+    """The titles of the first line that is accepted as a header, and the line number and the cells
+    of each row under it. `needed` tells a user which columns those are."""
+    name = display_name(path)
+    with open_binary(path) as stream:
+        if cause := why_not_text(stream.peek(_TOP_BYTES)[:_TOP_BYTES]):
+            raise DataError(f"{name}: {cause}")
+        file = io.TextIOWrapper(stream, "utf-8-sig", "replace")
+        lines = iter(lambda: file.readline(LONGEST_LIST_LINE), "")
+        top = enumerate(islice(lines, MOST_TITLE_LINES), 1)
+        found = ((number, Header.of(line, accepts)) for number, line in top)
+        number, header = next((pair for pair in found if pair[1]), (0, None))
+        if not header:
+            raise DataError(f"{name}: no header row with the columns {needed}")
+        yield header.titles, _rows(name, number, header, lines)
+
+
+def _rows(name: str, above: int, header: Header, lines: Iterator[str]) -> Rows:
+    reader, width, line = records(lines, header.separator), len(header.titles), above
+    try:
+        for row in reader:
+            first, line = line + 1, above + reader.line_num  # type: ignore[attr-defined]
+            if line > first:
+                check_quotes(row, header.separator)
+            values = [cell.strip() for cell in row]
+            if any(values) and not is_comment(values[0]):
+                if any(values[width:]):
+                    raise csv.Error(f"{len(values)} cells under a header of {width}")
+                yield line, list(islice(chain(values, [""] * width), width))
+    except csv.Error as error:
+        raise DataError(f"{name}, line {above + reader.line_num}: {error}") from None  # type: ignore[attr-defined]
 
 
 def read_table(
@@ -73,34 +146,19 @@ def read_table(
     The header is the first line that has all the columns of one of `choices`, in any letter case;
     those columns are then named as in the choice. `aliases` maps other lower-case names to them.
     """
-    name, wanted = display_name(path), {column.lower(): column for c in choices for column in c}
-    wanted |= aliases or {}
-    with open_text(path) as file:
-        lines = enumerate(iter(lambda: file.readline(LONGEST_LIST_LINE), ""), 1)
-        for number, line in lines:
-            delimiter = delimiter_of(line)
-            header = [cell.lstrip("#").strip() for cell in cells(line.strip("\n"), delimiter)]
-            header = [wanted.get(cell.lower().replace(" ", "_"), cell) for cell in header]
-            if any(set(choice) <= set(header) for choice in choices):
-                break
-            if number > _MOST_TITLE_LINES:
-                header = []
-                break
-        else:
-            header = []
-        if not header:
-            needed = "; or ".join(", ".join(choice) for choice in choices)
-            raise DataError(f"{name}: no header row with the columns {needed}")
+    wanted = {plain_title(column): column for choice in choices for column in choice}
+    wanted |= {plain_title(alias): column for alias, column in (aliases or {}).items()}
+
+    def named(titles: list[str]) -> list[str]:
+        return [wanted.get(plain_title(title), title) for title in titles]
+
+    def accepts(titles: list[str]) -> bool:
+        return any(map(set(named(titles)).issuperset, choices))
+
+    needed = "; or ".join(", ".join(choice) for choice in choices)
+    with open_table(path, accepts, needed) as (titles, rows):
+        header = named(titles)
         if twice := [column for column in header if column and header.count(column) > 1]:
-            raise DataError(f"{name}, line {number}: two columns are read as {twice[0]!r}")
-        reader = csv.reader((line for _, line in lines), delimiter=delimiter, strict=True)
-        try:
-            for row in reader:
-                values = [cell.strip() for cell in row]
-                if any(values[len(header) :]):
-                    raise csv.Error(f"{len(values)} cells under a header of {len(header)}")
-                if any(values) and not values[0].startswith("#"):
-                    values += [""] * (len(header) - len(values))
-                    yield number + reader.line_num, dict(zip(header, values, strict=False))
-        except csv.Error as error:
-            raise DataError(f"{name}, line {number + reader.line_num}: {error}") from None
+            raise DataError(f"{display_name(path)}: two columns are read as {twice[0]!r}")
+        for line, values in rows:
+            yield line, dict(zip(header, values, strict=True))

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from sapannot.genes.codons import reverse_complement
-from sapannot.lists.cells import cells, is_comment
+from sapannot.lists.cells import cells, is_comment, likely_separator
 from sapannot.lists.listing import Genomic, Listing
 
 _DEFAULT = re.compile(
@@ -108,7 +108,7 @@ class EnsemblReader:
                 rows += _gvf_rows(match)
                 continue
             if not (match := _DEFAULT.fullmatch(line)) or '"' in line:
-                line = " ".join(filter(None, cells(line)))
+                line = " ".join(filter(None, cells(line, likely_separator([line]))))
                 match = _DEFAULT.fullmatch(line)
             if found := _default_rows(match):
                 rows += found

@@ -1,62 +1,47 @@
 """Annotates lists of variants, a row of the table for each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from io import BufferedIOBase
 from itertools import chain
 from typing import NamedTuple
 
 from sapannot.chunks import (
     CHUNK_BYTES,
+    LONGEST_LINE,
     Chunk,
     LineCounter,
     bytes_of,
     gather_lines,
     read_lines,
 )
-from sapannot.consequence.locate import locate
-from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
 from sapannot.genes.assembly import Assembly, Choice
-from sapannot.lists.cells import text_lines
-from sapannot.lists.ensembl import EnsemblReader, declared_assembly
+from sapannot.lists.formats import EnsemblFile, Names, OneRowEach, TextFile
 from sapannot.lists.listing import Listing
-from sapannot.lists.spellings import BARE_NAME, may_be_genomic
-from sapannot.lists.variant_list import VariantReader
+from sapannot.lists.survey import Survey
+from sapannot.lists.variant_list import has_bare_name
 from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_header, table_rows
-from sapannot.pipeline import annotate
 from sapannot.read_ahead import choosing
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
 
-_Reader = EnsemblReader | VariantReader
-_ReaderFor = Callable[[Assembly], _Reader]
-
-
-def _probe(
-    reader: _Reader, chunk: bytes, assemblies: Sequence[Assembly]
-) -> tuple[int, Sequence[Consequences]]:
-    count, tables = 0, [Consequences.of()] * len(assemblies)
-    wanted = isinstance(reader, EnsemblReader) or reader.layout or may_be_genomic(chunk)
-    for listing in reader.read(text_lines(chunk) if wanted else []):
-        for group in listing.on_genome:
-            for at, assembly in enumerate(assemblies):
-                found = locate(assembly, group.alleles(assembly))
-                tables[at] = tables[at].merged(found._replace(allele=found.allele + count))
-            count += len(group.rows)
-    return count, tables
+# How many lines a chunk may grow by, to close a quoted cell; and how much of a list's top tells
+# whether its names state their assembly.
+_MOST_LINES_IN_CELL, _TOP_BYTES = 100, 1 << 16
 
 
 class OpenList(NamedTuple):
     """The assembly of some text, its reader, and the lines of each chunk."""
 
     choice: Choice
-    reader: _Reader
+    reader: Names
     chunks: Iterator[list[str]]
 
     def listings(self) -> Iterator[Listing]:
@@ -66,7 +51,7 @@ class OpenList(NamedTuple):
         """Lines that any worker may read. The top of a file tells how to read the rest, and a bare
         name stands for thousands of rows, so those are read here."""
         for lines in self.chunks:
-            if self.reader.in_title or any(map(BARE_NAME.fullmatch, lines)):
+            if self.reader.in_title or has_bare_name(lines):
                 yield from self.reader.read(lines)
             else:
                 yield lines
@@ -74,21 +59,34 @@ class OpenList(NamedTuple):
 
 @contextmanager
 def open_list(
-    context: Context, name: str, chunks: Iterator[bytes], reader_for: _ReaderFor
+    context: Context, name: str, chunks: Iterator[bytes], kind: type[Names], declared: str = ""
 ) -> Iterator[OpenList]:
-    counter, first = LineCounter(name), next(chunks, b"")
+    counter, first, survey = LineCounter(name), next(chunks, b""), Survey()
+    reader, top, ahead = (kind(context.pack, name) for _ in range(3))
 
     def lines_in(chunk: Chunk) -> list[str]:
         with counter.naming_errors():
-            lines = text_lines(bytes_of(chunk))
+            lines = reader.lines(bytes_of(chunk))
         counter.lines += len(lines)
         return lines
 
     with counter.naming_errors():
-        choices = context.candidates(name, declared=declared_assembly(text_lines(first)))
-    probe = partial(_probe, reader_for(choices[0].assembly))
+        opening = first[: first.find(b"\n", _TOP_BYTES) + 1 or None]
+        choices = context.candidates(name, declared=declared or top.declared(top.lines(opening)))
+        assemblies = [choice.assembly for choice in choices]
+        if is_open := len(choices) > 1:
+            top.alleles(survey, opening, assemblies)
+    if (stated := survey.by_statement(assemblies)) and not survey.unsaid:
+        choices = [stated]
+    probe = partial(survey.probe, partial(ahead.alleles, survey))
     with choosing(choices, chain([first], chunks), probe, counter) as (choice, rest):
-        yield OpenList(choice, reader_for(choice.assembly), map(lines_in, rest))
+        assuming = is_open and survey.rests_on_few(choice)
+        if not choice.known and (stated := survey.by_statement(assemblies)):
+            choice, assuming = stated, True
+        elif not choice.known and not survey.unsaid:
+            choice = Choice(assemblies[0], "default")
+        reader.start(choice.assembly, assuming)
+        yield OpenList(choice, reader, map(lines_in, rest))
 
 
 def _render(
@@ -96,7 +94,7 @@ def _render(
 ) -> tuple[list[bytes], Summary]:
     assembly, texts, summary = opened.choice.assembly, [], Summary()
     for listing in [task] if isinstance(task, Listing) else opened.reader.read(task):
-        found = annotate(listing, assembly, context.scorer)
+        found = context.annotate(listing, assembly)
         summary.records += len(listing)
         summary.count(found, assembly)
         texts.append(table_rows(listing.variants, fields(found, assembly, context.features)))
@@ -107,16 +105,17 @@ def _write_table(
     context: Context,
     name: str,
     chunks: Iterator[bytes],
-    reader_for: _ReaderFor,
+    kind: type[Names],
     output: StrPath,
     jobs: int,
 ) -> Summary:
+    refuse_overwrite(output, *context.annotators.inputs())
     form = OutputFormat.of(output)
     if form.bcf or ".vcf" in str(output).lower()[-8:]:
         raise UsageError(f"{output}: lists are written as a table; use a name that ends in .tsv")
     with (
         open_annotated(output, jobs=jobs) as write,
-        open_list(context, name, chunks, reader_for) as opened,
+        open_list(context, name, chunks, kind) as opened,
         open_workers(jobs, forks=True) as workers,
     ):
         summary = Summary(opened.choice)
@@ -128,16 +127,27 @@ def _write_table(
         summary.skipped_lines = opened.reader.skipped
         if summary.skipped_lines and not summary.records:
             raise DataError(f"{name}: no line is a variant in a known spelling")
+    summary.remarks += context.annotators.remarks(summary.annotated)
     return summary
 
 
 def as_chunks(variants: Iterable[str]) -> Iterator[bytes]:
-    lines = (" ".join(variant.splitlines()).strip() for variant in variants)
+    lines = (" ".join(variant.replace("\0", " ").split()) for variant in variants)
     return (chunk.encode(errors="replace") for chunk in gather_lines(lines, "\n"))
 
 
 def score_variants(context: Context, variants: Iterable[str], output: StrPath = "-") -> Summary:
-    return _write_table(context, "the variants", as_chunks(variants), VariantReader, output, 1)
+    return _write_table(context, "the variants", as_chunks(variants), Names, output, 1)
+
+
+def _whole_rows(stream: BufferedIOBase, name: str) -> bytes:
+    # Each line of a list becomes several Python objects, so its chunks stay small.
+    parts = [read_lines(stream, name, CHUNK_BYTES)]
+    quotes = parts[0].count(b'"')
+    while quotes % 2 and len(parts) <= _MOST_LINES_IN_CELL:
+        parts.append(stream.readline(LONGEST_LINE))
+        quotes += parts[-1].count(b'"')
+    return b"".join(parts)
 
 
 def score_file(
@@ -149,19 +159,19 @@ def score_file(
     jobs: int = 1,
 ) -> Summary:
     refuse_overwrite(output, source)
-    name = display_name(source)
-    reader_for = (lambda _: EnsemblReader()) if ensembl else partial(VariantReader, titled=True)
+    name, kind = display_name(source), EnsemblFile if ensembl else TextFile
     with open_binary(source, progress=True) as stream:
-        # Each line of a list becomes several Python objects, so its chunks stay small.
-        chunks = iter(partial(read_lines, stream, name, CHUNK_BYTES), b"")
-        return _write_table(context, name, chunks, reader_for, output, jobs)
+        chunks = iter(partial(_whole_rows, stream, name), b"")
+        return _write_table(context, name, chunks, kind, output, jobs)
 
 
 def annotate_variants(
-    context: Context, variants: Iterable[str]
+    context: Context, variants: Iterable[str], one_each: bool = True
 ) -> Iterator[tuple[list[str], Annotations, Assembly]]:
-    """Batches of variants as they were named, with their annotations and their assembly."""
-    with open_list(context, "the variants", as_chunks(variants), VariantReader) as opened:
+    """Batches of variants as they were named, with their annotations and their assembly. Without
+    `one_each`, a name that stands for several variants gets a row for each."""
+    kind = OneRowEach if one_each else Names
+    with open_list(context, "the variants", as_chunks(variants), kind) as opened:
         assembly = opened.choice.assembly
         for listing in opened.listings():
-            yield listing.variants, annotate(listing, assembly, context.scorer), assembly
+            yield listing.variants, context.annotate(listing, assembly), assembly

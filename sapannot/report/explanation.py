@@ -10,8 +10,8 @@ from sapannot.consequence.effects import NOTES, note_names
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
-from sapannot.lists.spellings import match_variant
-from sapannot.output.fields import KEYS, fields
+from sapannot.lists.spellings import parse
+from sapannot.output.fields import KEYS, fields, keys_of
 from sapannot.output.rows import as_dicts
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
@@ -35,7 +35,7 @@ def one_variant(text: str) -> str:
     variant = " ".join(text.split())
     if len(variant) > LONGEST_VARIANT:
         raise UsageError(f"a variant may have {LONGEST_VARIANT} characters at most")
-    if not match_variant(variant):
+    if not parse(variant):
         raise UsageError(
             f"{variant[:60]!r} is not one variant; write it as BRAF:V600E, NM_004333.6:c.1799T>A"
             " or 7-140753336-A-T"
@@ -157,12 +157,18 @@ def explanation(
 ) -> dict[str, Any]:
     """The row of `sapannot score` for one variant, with `notes` in words and the evidence for each
     of its missense `changes`: one, or several where the codon is unknown."""
-    row, hit = as_dicts([variant], KEYS, fields(found, assembly))[0], found.main[0]
+    row, hit = (
+        as_dicts([variant], keys := keys_of(found), fields(found, assembly))[0],
+        found.main[0],
+    )
     columns = found.found.first_change[hit] + np.arange(found.found.change_count[hit])
     columns = columns[found.change_scores[columns] >= 0]
     columns = columns[np.argsort(-found.change_scores[columns], kind="stable")][:MOST_CHANGES]
     return {
         **row,
+        "annotations": {
+            k.column: k.description for k in keys[len(KEYS) :] if row[k.column] is not None
+        },
         "assembly": assembly.name,
         "model": context.scorer.model.predictor,
         "notes": {name: NOTES[name] for name in note_names(int(found.found.notes[hit]))},

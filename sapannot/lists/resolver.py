@@ -1,0 +1,243 @@
+"""Reads one name at a time, and checks all its parts against each other. The array path for plain
+names is held to this."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from sapannot.consequence.effects import NOTE, Outcome
+from sapannot.consequence.engine import judged
+from sapannot.consequence.table import NONE
+from sapannot.genes.assembly import Assembly
+from sapannot.genes.dna import Pages
+from sapannot.genes.known import Known
+from sapannot.genes.places import place_of
+from sapannot.genes.transcript import Transcript
+from sapannot.lists import bases, proteins
+from sapannot.lists.assemblies import needs_assembly, stated_assembly
+from sapannot.lists.edits import ResidueEdit
+from sapannot.lists.readings import Allele, Reading, Refusal, ambiguous, disagreeing, unreadable
+from sapannot.lists.spellings import Name, parse
+from sapannot.lists.subjects import Option, Subjects
+from sapannot.residues import LETTERS
+
+_FLANK_OF_GENE, _CODON, _REPEAT = 5_000, 2, 100
+
+
+class Resolver:
+    """For one assembly. `read` gives a reading, or raises a refusal."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self.assembly, self.subjects = assembly, Subjects(assembly)
+        self._sequence = lru_cache(2000)(lambda protein: assembly.pack.sequence(protein) + "*")
+        self._pages = Pages(assembly.dna)
+        self._view = lru_cache(2000)(partial(Transcript, assembly, pages=self._pages))
+
+    @cached_property
+    def _known(self) -> Known:
+        return Known(self.assembly)
+
+    def allele(self, name: Name) -> Allele:
+        """Of a name in genomic terms. Its place is negative on an unknown contig."""
+        contig = bases.contig_number(self.assembly, name.site.contig if name.site else name.contig)
+        if not name.site:
+            return bases.on_contig(contig, self._pages, name.genomic)
+        _, position, ref, alts, fits = name.site
+        if not fits and not ref:
+            raise unreadable("give the start and the end", "An insertion needs both its sides")
+        if not fits:
+            raise unreadable("length_of_REF", "The start and the end do not span REF")
+        return place_of(contig, position), ref, alts[0]
+
+    def alternatives(self, name: Name) -> list[str]:
+        """The variants that an rsID by itself, or several ALTs, stand for."""
+        if name.site and len(name.site.alts) > 1:
+            contig, position, ref, alts, _ = name.site
+            end = position + len(ref)
+            where = f"{position + 1}" if ref and all(alts) else f"{position + 1}-{end}"
+            stem = " ".join(
+                filter(None, (name.assembly, *name.subjects, contig, where, ref or "-"))
+            )
+            plain = name.site.fits and not (name.coding or name.residues)
+            return [f"{stem} {alt or '-'}" for alt in alts] if plain else []
+        if name.rsid and not (name.site or name.genomic or name.coding or name.residues):
+            stem = " ".join([*name.subjects, f"rs{name.rsid}"])
+            return [f"{stem} ({one})" for one in self._known.rsid(name.rsid)]
+        return []
+
+    def read(self, name: Name) -> Reading:
+        if len(choices := self.alternatives(name)) > 1:
+            raise ambiguous(tuple(choices))
+        if name.site and len(name.site.alts) > 1:
+            raise unreadable("give one ALT", "Give one ALT at a time")
+        if name.rsid:
+            return self._with_rsid(parse(choices[0]) or name if choices else name)
+        if not (contig := name.site.contig if name.site else name.contig):
+            return self._on_gene(name, None)
+        stated = stated_assembly(self.assembly.pack, name.assembly, contig)
+        if stated not in ("", self.assembly.name) and needs_assembly(contig):
+            words = f"This position is on {stated}, and not on {self.assembly.name}."
+            raise Refusal("other_assembly", stated, words)
+        allele, known = self.allele(name), tuple(filter(self.subjects.genes, name.subjects))
+        if allele[0] >= 0 and (name.coding or name.residues):
+            genes = name.subjects or self._genes_at(allele)[:1]
+            reading = self._on_gene(name._replace(subjects=genes), allele)
+        else:
+            reading = self._within(known if allele[0] >= 0 else (), allele)
+        return reading._replace(assumes=not stated and needs_assembly(contig))
+
+    def _with_rsid(self, name: Name) -> Reading:
+        """The rest of the name must lie at the rsID's site; not all its alleles are stored."""
+        known, rest = self._known.rsid(name.rsid), name._replace(rsid=0)
+        if not (rest.site or rest.genomic or rest.coding or rest.residues):
+            words = "Only the rsIDs of ClinVar's and UniProt's known variants are stored; type the"
+            raise Refusal("unknown_rsid", "", f"{words} position and alleles, or an HGVS name.")
+        reading, parsed = self.read(rest), list(filter(None, map(parse, known)))
+        if any(one.site == rest.site for one in parsed if one.site):
+            return reading._replace(assumes=False)
+        own, places = self._place(reading), [self._place(self.read(one)) for one in parsed]
+        distances = [abs(own - place) for place in places if min(own, place) >= 0]
+        same = any((one.residues, one.subjects) == (rest.residues, rest.subjects) for one in parsed)
+        if not same and min(distances, default=0) > (_CODON if not reading.outcome else _REPEAT) + (
+            _REPEAT if reading.allele and len(reading.allele[1]) != len(reading.allele[2]) else 0
+        ):
+            raise disagreeing(f"rs{name.rsid} is {known[0]}", f"rs{name.rsid} is {known[0]}")
+        return reading
+
+    def _place(self, reading: Reading) -> int:
+        if reading.allele:
+            return reading.allele[0]
+        placed = reading.transcript >= 0
+        return self._codon(reading.transcript, reading.position)[1] if placed else NONE
+
+    def _on_gene(self, name: Name, allele: Allele | None) -> Reading:
+        if not name.subjects:
+            raise unreadable(cause="The name has no gene or transcript")
+        found, refusals = [], []
+        for option in self.subjects.options(*name.subjects):
+            try:
+                found.append((option, self._on_option(option, name, allele)))
+            except Refusal as refusal:
+                refusals.append(refusal)
+        if not found:
+            raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
+        first = found[0][1]
+        if others := [one for one, other in found if not other.identities & first.identities]:
+            raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
+        return first
+
+    def _genes_at(self, allele: Allele) -> tuple[str, ...]:
+        mapper, place = self.assembly.mapper, np.array([allele[0]])
+        blocks = mapper.overlaps(place, place + len(allele[1]) + 1)[1]
+        return tuple(gene.decode() for gene in self.assembly.genes[mapper.transcript_of(blocks)])
+
+    def _is_near(self, transcript: int, place: int) -> bool:
+        view = self._view(transcript)
+        locus = ~place if view.minus else place
+        return bool(view.starts[0] - _FLANK_OF_GENE < locus < view.ends[-1] + _FLANK_OF_GENE)
+
+    def _within(self, subjects: Sequence[str], allele: Allele) -> Reading:
+        """An allele that comes with a gene, or with the transcript to report it on."""
+        for subject in subjects:
+            placed = [t for gene in self.subjects.genes(subject) for t in self.assembly.named(gene)]
+            if placed and not any(self._is_near(one, allele[0]) for one in placed):
+                raise disagreeing(f"not in {subject}", f"the position is not in {subject}")
+        exact = [one for one in subjects if not self.subjects.is_symbol(one)]
+        if not exact or self.subjects.lookup(exact[0])[0] == "other_isoform":
+            return Reading(allele=allele)
+        option = self.subjects.options(*subjects)[0]
+        wanted = min(option.transcript, option.protein) >= 0
+        wanted = wanted and self._is_near(option.transcript, allele[0])
+        return Reading(option.transcript if wanted else NONE, allele=allele)
+
+    def _on_option(self, option: Option, name: Name, allele: Allele | None) -> Reading:
+        notes = NOTE["other_version"] * option.other_version
+        if not (name.coding or allele):
+            return self._in_protein_terms(option, name.residues)._replace(notes=notes)
+        if option.transcript < 0:
+            words = f"{option.label} has no stored transcript; type the change in protein terms."
+            raise Refusal("not_placed", "", words, option.protein)
+        view, given, confirmed = self._view(option.transcript), allele, bool(allele)
+        if name.coding:
+            only_coding = option.coding_only or not self.assembly.exon_count[option.transcript]
+            named = option._replace(coding_only=only_coding)
+            allele, confirmed = bases.on_transcript(view, named, name.coding)
+        assert allele
+        outcome = judged(view, *allele)[1]
+        if outcome.notes & NOTE["ref_mismatch"] and not given:
+            words = f"The residue of {option.label} there rules these bases out; check the name."
+            raise Refusal("ref_mismatch", "", words, option.protein)
+        if given and given != allele and not (outcome.dna and judged(view, *given)[1] == outcome):
+            found = judged(view, *given)[1].dna or "another change"
+            raise disagreeing(f"the position is {found}", f"on {option.label} it is {found}")
+        if name.residues:
+            self._compare(option, name.residues, allele, outcome)
+        if option.other_version and name.coding:
+            base = bases.coding_base(view, name.coding[-1].last)
+            self.subjects.check_version(option, base, confirmed or bool(name.residues or given))
+        # An isoform without a protein only places the allele; the gene's transcripts report it.
+        reported = option.transcript if option.protein >= 0 else NONE
+        return Reading(reported, NONE, notes, given or allele, identities=frozenset([allele]))
+
+    def _compare(
+        self, option: Option, edits: Sequence[ResidueEdit], allele: Allele, outcome: Outcome
+    ) -> None:
+        protein = self._view(option.transcript).protein
+        if not proteins.agrees(protein, edits, outcome, len(allele[1]) != len(allele[2])):
+            found = outcome.protein or "another change"
+            cause = f"on {option.label} the bases give {found}"
+            raise disagreeing(f"the bases give {found}", cause)
+
+    def _codon(self, transcript: int, position: int) -> tuple[int, ...]:
+        """The places of its bases."""
+        mapper = self.assembly.mapper
+        bases = mapper.cds_start[transcript] + 3 * position + np.arange(3)
+        return tuple(mapper.to_genome(np.full(3, transcript), bases).tolist())
+
+    def _on_stored_protein(
+        self, option: Option, edits: Sequence[ResidueEdit]
+    ) -> tuple[Option, Sequence[ResidueEdit]]:
+        """The same edits on a transcript of the gene that has a protein and all their codons."""
+        view, mapper = self._view(option.transcript), self.assembly.mapper
+        first, last = min(edits).first, max(edit.last for edit in edits)
+        wanted = mapper.coding_places(option.transcript)[3 * first : 3 * last + 3]
+        for other in (
+            self.subjects.of_gene(option.gene) if 0 < first <= last < len(view.stored) else ()
+        ):
+            places = mapper.coding_places(other.transcript)
+            for at in np.flatnonzero(places[::3] == wanted[0]).tolist():
+                same = np.array_equal(places[3 * at : 3 * at + len(wanted)], wanted)
+                if same and at and other.protein >= 0 and wanted.min() >= 0:
+                    step = at - first
+                    moved = [e._replace(first=e.first + step, last=e.last + step) for e in edits]
+                    if proteins.fits(self._sequence(other.protein), moved):
+                        return other, moved
+        return option, edits
+
+    def _in_protein_terms(self, option: Option, edits: Sequence[ResidueEdit]) -> Reading:
+        if option.other_version:
+            self.subjects.check_version(option, 3 * max(edits).last, True)
+        if option.protein < 0:
+            option, edits = self._on_stored_protein(option, edits)
+        transcript, number = option.transcript, option.protein
+        stored = protein = self._sequence(number) if number >= 0 else ""
+        if not proteins.fits(protein, edits) and transcript >= 0:
+            # The genome's residue is not always the stored protein's.
+            protein = self._view(transcript).protein
+        if not proteins.fits(protein, edits):
+            raise proteins.mismatch(stored or protein, edits, option)
+        outcome, position = proteins.outcome_of(protein, edits), min(edits).first
+        identities: set[object] = {self._codon(transcript, position)} if transcript >= 0 else set()
+        if number >= 0:
+            site = self.assembly.pack.shared(np.array([number]), np.array([position]))
+            identities.add((site[0].item(), site[1].item()))
+        reading = Reading(transcript, number, position=position, identities=frozenset(identities))
+        edit, *others = edits
+        if (
+            protein is stored
+            and edit.kind == "SUB"
+            and not (others or edit.ending or edit.new == "?")
+        ):
+            return reading._replace(mutant=LETTERS.index(edit.new))
+        return reading._replace(outcome=outcome)

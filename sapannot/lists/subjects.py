@@ -1,0 +1,150 @@
+"""From the genes, transcripts and proteins in a name to the sequences that it may count on."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from sapannot.consequence.table import NONE
+from sapannot.genes.assembly import Assembly, Role, unversioned
+from sapannot.genes.versions import unmoved_bases
+from sapannot.lists.readings import Refusal, disagreeing
+from sapannot.pack.store import SYMBOL_KINDS
+
+
+class Option(NamedTuple):
+    """A transcript, a protein or both, under the `label` that names it alone.
+
+    coding_only    the name is of a transcript that shares only its coding exons with this one
+    other_version  the name has a version that is not the stored one
+    """
+
+    transcript: int
+    protein: int
+    label: str
+    gene: str
+    coding_only: bool = False
+    other_version: bool = False
+
+
+class Subjects:
+    """Looks names up in one assembly, and keeps the answers."""
+
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly, self._pack = assembly, assembly.pack
+        self.lookup = lru_cache(100_000)(self._pack.lookup)
+        self._found = lru_cache(100_000)(self._find)
+        self.plain_options = lru_cache(100_000)(self._plain_options)
+
+    def option(self, transcript: int) -> Option:
+        assembly = self._assembly
+        label = assembly.refseqs[transcript] or assembly.transcripts[transcript]
+        gene = assembly.genes[transcript].decode()
+        return Option(transcript, assembly.protein.item(transcript), label.decode(), gene)
+
+    def of_gene(self, gene: str) -> list[Option]:
+        """Its transcripts but for those stored as exons only, the preferred first."""
+        role, found = self._assembly.role, dict[str, Option]()
+        for transcript in self._assembly.named(gene):
+            if role.item(transcript) != Role.other_isoform:
+                # A pseudoautosomal transcript stands on X and again on Y.
+                found.setdefault((option := self.option(transcript)).label, option)
+        return list(found.values())
+
+    def _of_protein(self, protein: int) -> Option:
+        transcript, pack = self._assembly.protein_transcript.item(protein), self._pack
+        gene = self.option(transcript).gene if transcript >= 0 else pack.gene(protein)
+        return Option(transcript, protein, pack.accession(protein), gene)
+
+    def _of_symbol(self, name: str, protein: int) -> list[Option]:
+        own = self._of_protein(protein)
+        found = self.of_gene(name) if self.lookup(name)[0] == "symbol" else []
+        found = found or (self.of_gene(own.gene) if own.gene else [])
+        return found if any(one.protein == protein for one in found) else [*found, own]
+
+    def _of_transcript(self, name: str, gene: str) -> Option | None:
+        assembly, wanted = self._assembly, unversioned(name).upper()
+        # The index of all ids takes a fifth of a second to make; a gene's own few do not.
+        for transcript in assembly.named(gene or name):
+            for stored in (assembly.refseqs[transcript], assembly.transcripts[transcript]):
+                if unversioned(label := stored.decode()).upper() == wanted:
+                    other = "." in name and "." in label and name.upper() != label.upper()
+                    return self.option(transcript)._replace(label=label, other_version=other)
+        return None
+
+    def _find(self, name: str) -> list[Option] | Refusal:
+        kind, proteins = self.lookup(name)
+        accessions = tuple(map(self._pack.accession, proteins))
+        if kind not in (*SYMBOL_KINDS, "accession"):
+            gene = self._of_protein(proteins[0]).gene if proteins else ""
+            if option := self._of_transcript(name, gene):
+                return [option]
+        if not kind:
+            words = f"No gene, transcript or protein is named {name}; type its HGNC symbol."
+            return self.of_gene(name) or Refusal("unknown_gene", "", words)
+        if kind == "other_isoform":
+            words = (
+                f"{name} is an isoform that is not stored; type the position on the genome, or"
+                f" the change on {' or '.join(accessions)}."
+            )
+            return Refusal(kind, "/".join(accessions), words)
+        if len(proteins) > 1:
+            named = (
+                f"{a} ({self._pack.gene(p)})" for a, p in zip(accessions, proteins, strict=True)
+            )
+            words = f"{name} names several proteins; type one of {' or '.join(named)}."
+            return Refusal("ambiguous_gene", "/".join(accessions), words)
+        if kind in SYMBOL_KINDS:
+            return self._of_symbol(name, proteins[0])
+        return [self._of_protein(proteins[0])._replace(coding_only=kind == "transcript")]
+
+    def is_symbol(self, name: str) -> bool:
+        return self.lookup(name)[0] in SYMBOL_KINDS
+
+    def genes(self, name: str) -> set[str]:
+        """Those that a name may belong to; none if it is unknown."""
+        if not isinstance(found := self._found(name), Refusal):
+            return {one.gene for one in found}
+        return {self._of_protein(protein).gene for protein in self.lookup(name)[1]}
+
+    def options(self, *names: str) -> list[Option]:
+        """Those of the most exact name, which the others must agree with."""
+        first, *others = sorted(names, key=self.is_symbol) if len(names) > 1 else names
+        if isinstance(found := self._found(first), Refusal):
+            raise found.with_traceback(None)
+        for other in others:
+            if not (genes := self.genes(other)):
+                self.options(other)
+            if not (found := [one for one in found if one.gene in genes]):
+                raise disagreeing(f"{first} is not {other}", f"{first} does not belong to {other}")
+            if not self.is_symbol(other):
+                (one,), two = self.options(other), found[0]
+                if one.transcript != two.transcript and not 0 <= one.protein == two.protein:
+                    raise disagreeing(f"{first} is not {other}", f"{other} is another isoform")
+                found = [two._replace(other_version=one.other_version or two.other_version)]
+        return found
+
+    def _plain_options(self, name: str, other: str | None) -> list[tuple[int, int]]:
+        """(transcript, protein) of each option, unless any needs a closer look."""
+        try:
+            found = self.options(name, other) if other else self.options(name)
+        except Refusal:
+            return []
+        usual = all(one.protein >= 0 and not one.other_version for one in found)
+        return [one[:2] for one in found] if usual else []
+
+    @cached_property
+    def _versions(self) -> dict[bytes, int]:
+        return unmoved_bases(self._pack)
+
+    def check_version(self, option: Option, base: int, confirmed: bool) -> None:
+        """Refuse a name on another version whose numbering may differ at a 0-based coding base.
+        `confirmed` tells whether a base or residue of the name was found there."""
+        same = self._versions.get(unversioned(option.label).encode(), NONE)
+        advice = f"type the name on {option.label}, or the position on the genome."
+        if same != NONE and same <= max(base, 0):
+            words = f"This transcript was numbered otherwise in an earlier version; {advice}"
+            raise Refusal(
+                "other_version", f"renumbered; give it on {option.label}", words, option.protein
+            )
+        if same == NONE and not confirmed:
+            words = f"That version is not stored, and no base of the name confirms it; {advice}"
+            raise Refusal("other_version", f"give it on {option.label}", words, option.protein)

@@ -1,0 +1,84 @@
+"""Tells the assembly of a list: by what its names state, or else by their bases."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.effects import CODING
+from sapannot.consequence.locate import locate
+from sapannot.consequence.table import NONE, Consequences
+from sapannot.genes.assembly import Assembly, Choice
+from sapannot.lists import plain
+from sapannot.lists.assemblies import needs_assembly, stated_assembly
+from sapannot.lists.pieces import Pieces
+from sapannot.lists.readings import Refusal
+from sapannot.lists.resolver import Resolver
+from sapannot.lists.spellings import Name, parse
+
+# With fewer coding alleles than this, each row says which assembly was assumed.
+_FEW = 20
+
+
+class Survey:
+    """Counts the names in genomic terms: those that have `stated` their assembly, by that, and the
+    `unsaid` rest."""
+
+    def __init__(self) -> None:
+        self._resolver = cache(Resolver)
+        self.stated, self.unsaid, self._coding = Counter[str](), 0, Counter[str]()
+
+    def _alleles(self, assembly: Assembly, names: Sequence[Name]) -> Alleles:
+        alleles = [(NONE, "", "")] * len(names)
+        for at, name in enumerate(names):
+            with suppress(Refusal):
+                alleles[at] = self._resolver(assembly).allele(name)
+        places = np.array([place for place, *_ in alleles], np.int64)
+        return Alleles.of(places, [one[1] for one in alleles], [one[2] for one in alleles])
+
+    def alleles(self, names: list[str], assemblies: Sequence[Assembly]) -> list[Alleles]:
+        """Those that leave the assembly open, on each; they are numbered alike."""
+        pieces, others = Pieces(names), []
+        found = [plain.on_genome(pieces, assembly) for assembly in assemblies]
+        rows = found[0][0].rows[found[0][1]]
+        for placed, unsaid in found[1:]:
+            rows = np.intersect1d(rows, placed.rows[unsaid], assume_unique=True)
+        rest = np.delete(np.arange(len(names)), np.append(rows, pieces.on_genes()))
+        for name in filter(None, (parse(names[row]) for row in rest.tolist())):
+            if contig := name.site.contig if name.site else name.contig:
+                if stated := stated_assembly(assemblies[0].pack, name.assembly, contig):
+                    self.stated[stated] += 1
+                elif needs_assembly(contig):
+                    others.append(name)
+        quick = (
+            Alleles(*(column[placed.rows.searchsorted(rows)] for column in placed.alleles[:3]), {})
+            for placed, _ in found
+        )
+        self.unsaid += len(rows) + len(others)
+        pairs = zip(assemblies, quick, strict=True)
+        return [Alleles.joined([own, self._alleles(on, others)]) for on, own in pairs]
+
+    def probe(
+        self,
+        alleles_in: Callable[[bytes, Sequence[Assembly]], Sequence[Alleles]],
+        chunk: bytes,
+        assemblies: Sequence[Assembly],
+    ) -> tuple[int, Sequence[Consequences]]:
+        found = alleles_in(chunk, assemblies)
+        if not (count := len(found[0].place)):
+            return 0, [Consequences.of()] * len(assemblies)
+        tables = list(map(locate, assemblies, found))
+        for assembly, table in zip(assemblies, tables, strict=True):
+            self._coding[assembly.name] += len(np.unique(table.allele[table.effects & CODING != 0]))
+        return count, tables
+
+    def by_statement(self, assemblies: Sequence[Assembly]) -> Choice | None:
+        """The pack's first that a name states, as ClinVar's tables have each variant on both."""
+        stated = [assembly for assembly in assemblies if self.stated[assembly.name]]
+        return Choice(stated[0], "the names") if stated else None
+
+    def rests_on_few(self, choice: Choice) -> bool:
+        return choice.known and self._coding[choice.assembly.name] < _FEW
