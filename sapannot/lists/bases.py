@@ -106,15 +106,16 @@ def on_transcript(
         pieces.append(piece := _piece(edit, locus_of, transcript.inferred))
         stored = transcript.dna(piece.start, piece.start + len(edit.old))
         known = [pair for pair in zip(edit.old, stored.upper(), strict=True) if "N" not in pair]
-        # A borrowed base may be the other allele of a common variant; the engine notes that.
-        if any(a != b for a, b in known) and stored != piece.new.lower():
+        if any(a != b for a, b in known):
+            # A base that was borrowed from an mRNA may be the other allele of a common variant.
+            note = "ref_unconfirmed" if stored == piece.new.lower() else "ref_mismatch"
             found = f"c.{edit.first} is {stored.upper()[:20]}"
             words = (
                 f"On {option.label}, {found} and not {edit.old[:20]}. The name may use an old"
                 " numbering or another transcript; type it with its transcript."
             )
-            raise Refusal("ref_mismatch", found, words, option.protein)
-        confirmed |= bool(known) and all(a == b for a, b in known)
+            raise Refusal(note, found, words, option.protein)
+        confirmed |= bool(known)
     start, old, new = _joined(pieces, transcript.inferred)
     if transcript.minus:
         return (-start - len(old), reverse_complement(old), reverse_complement(new)), confirmed

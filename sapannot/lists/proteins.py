@@ -1,6 +1,7 @@
 """Reads names in protein terms, and compares them with what a change of bases does."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from sapannot.consequence import hgvs, translation
 from sapannot.consequence.effects import IN_CODONS, NOTE, Change, Effect, Outcome, bits
@@ -78,9 +79,7 @@ def outcome_of(protein: str, edits: Sequence[ResidueEdit]) -> Outcome:
     """What edits that fit a protein do to it, named as the engine names it."""
     edit, *others = edits = sorted(edits)
     last, spans = edits[-1], [_replacement(protein, one)[:2] for one in edits]
-    if any(a[1] > b[0] for a, b in zip(spans, spans[1:], strict=False)) or (
-        edit.new == "?" and protein[0] != "M"
-    ):
+    if any(a[1] > b[0] for a, b in pairwise(spans)) or (edit.new == "?" and protein[0] != "M"):
         raise unreadable(cause="These changes do not make one protein")
     if changes := _changes(protein, edits):
         name = hgvs.changes_name(changes, f"extTer{last.length or '?'}")

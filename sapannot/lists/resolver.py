@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from sapannot.consequence.effects import NOTE, Outcome
+from sapannot.consequence.effects import NOTE, REF_IN_DOUBT, Outcome, note_names
 from sapannot.consequence.engine import judged
 from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly
@@ -114,16 +114,18 @@ class Resolver:
     def _on_gene(self, name: Name, allele: Allele | None) -> Reading:
         if not name.subjects:
             raise unreadable(cause="The name has no gene or transcript")
-        found, refusals = [], []
+        found, refusals, doubtful = [], [], []
         for option in self.subjects.options(*name.subjects):
             try:
                 found.append((option, self._on_option(option, name, allele)))
             except Refusal as refusal:
                 refusals.append(refusal)
+                doubtful += [option] * (refusal.note == "ref_unconfirmed" and not name.residues)
         if not found:
             raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
         first = found[0][1]
-        if others := [one for one, other in found if not other.identities & first.identities]:
+        others = [one for one, other in found if not other.identities & first.identities]
+        if others := others + doubtful:
             raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
         return first
 
@@ -165,9 +167,9 @@ class Resolver:
             allele, confirmed = bases.on_transcript(view, named, name.coding)
         assert allele
         outcome = judged(view, *allele)[1]
-        if outcome.notes & NOTE["ref_mismatch"] and not given:
+        if (doubt := note_names(outcome.notes & REF_IN_DOUBT)) and not given:
             words = f"The residue of {option.label} there rules these bases out; check the name."
-            raise Refusal("ref_mismatch", "", words, option.protein)
+            raise Refusal(doubt[0], "", words, option.protein)
         if given and given != allele and not (outcome.dna and judged(view, *given)[1] == outcome):
             found = judged(view, *given)[1].dna or "another change"
             raise disagreeing(f"the position is {found}", f"on {option.label} it is {found}")
@@ -175,6 +177,7 @@ class Resolver:
             self._compare(option, name.residues, allele, outcome)
         if option.other_version and name.coding:
             base = bases.coding_base(view, name.coding[-1].last)
+            confirmed = confirmed and self.subjects.has_usual_start(option)
             self.subjects.check_version(option, base, confirmed or bool(name.residues or given))
         # An isoform without a protein only places the allele; the gene's transcripts report it.
         reported = option.transcript if option.protein >= 0 else NONE

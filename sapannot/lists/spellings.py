@@ -27,7 +27,7 @@ _ALLELES = r"(?P<ref>[ACGTN]+|[-0])(?:[-:_/>,;|]|\s+(?:/\s+)?)(?P<alt>{0}(?:[,/]
 _PARTS = {
     "assembly": ASSEMBLY,
     "spdi": rf"({REFSEQ_CONTIG.pattern}):(\d{{1,12}}):([ACGTN]*|\d{{1,4}}):([ACGTN]*)",
-    "site": rf"(?P<contig>{CONTIG})[-:_\s,;|]+(?P<start>{_NUMBER})"
+    "site": rf"(?![cgmp]\.)(?P<contig>{CONTIG})[-:_\s,;|]+(?P<start>{_NUMBER})"
     rf"(?:[-:_\s,;|]+(?P<end>{_NUMBER}))?[-:_\s,;|]*?{_ALLELES}",
     "bases": r"([cgm])\.(\[[^\]]+\]|[^\s:,;()|]+)",
     "rsid": r"rs(\d{1,12})",
@@ -93,7 +93,11 @@ def _part(kind: str, match: re.Match[str], earlier: Name) -> dict | None:
         ref = "N" * int(match[3]) if match[3].isdigit() else match[3].upper()
         return {"site": Site(match[1], int(match[2]), ref, (match[4].upper(),))}
     if kind == "site":
-        return {"site": _site(match)}
+        # In `BRAF 7-140753336-A-T`, the 7 is no start.
+        site = _site(match)
+        return (
+            None if match["end"] and len(match["start"]) < 3 and not site.fits else {"site": site}
+        )
     if kind == "bases":
         frame, edits = match[1].lower(), base_edits(match[2])
         if not edits or frame == "c":
@@ -109,7 +113,7 @@ def _part(kind: str, match: re.Match[str], earlier: Name) -> dict | None:
         residues = None if is_gene else residue_edits(match[2])
         return None if residues is None else {"residues": residues}
     if kind == "subject":
-        late = earlier.site or earlier.coding or earlier.residues or earlier.genomic or earlier.rsid
+        late = earlier.site or earlier.coding or earlier.residues or earlier.genomic
         if late and not _IDENTIFIER.match(match[0]) and match.string[match.start() - 1] != "(":
             return None
         return {"subjects": (*earlier.subjects, match[0])}

@@ -3,11 +3,15 @@
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly, Role, unversioned
 from sapannot.genes.versions import unmoved_bases
 from sapannot.lists.readings import Refusal, disagreeing
 from sapannot.pack.store import SYMBOL_KINDS
+
+_NEAR_START = 5
 
 
 class Option(NamedTuple):
@@ -135,6 +139,15 @@ class Subjects:
     def _versions(self) -> dict[bytes, int]:
         return unmoved_bases(self._pack)
 
+    def has_usual_start(self, option: Option) -> bool:
+        """Where Swiss-Prot starts the protein elsewhere, older versions often did too, and one
+        base fits by chance too often to tell."""
+        if option.protein < 0 or self._pack.parents[option.protein] < 0:
+            return True
+        position = np.array([min(_NEAR_START, self._pack.lengths[option.protein] - 1)])
+        protein, shared = self._pack.shared(np.array([option.protein]), position)
+        return bool(protein[0] != option.protein and shared[0] == position[0])
+
     def check_version(self, option: Option, base: int, confirmed: bool) -> None:
         """Refuse a name on another version whose numbering may differ at a 0-based coding base.
         `confirmed` tells whether a base or residue of the name was found there."""
@@ -146,5 +159,5 @@ class Subjects:
                 "other_version", f"renumbered; give it on {option.label}", words, option.protein
             )
         if same == NONE and not confirmed:
-            words = f"That version is not stored, and no base of the name confirms it; {advice}"
+            words = f"That version is not stored, and the name does not confirm it; {advice}"
             raise Refusal("other_version", f"give it on {option.label}", words, option.protein)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -46,32 +46,32 @@ class VariantReader:
         for start in range(0, len(names), BATCH_ROWS):
             pieces = Pieces(batch := names[start : start + BATCH_ROWS])
             odd = [] if self._one_each else np.flatnonzero(pieces.kind == NO_TAIL).tolist()
-            several = {batch[at]: found for at in odd if (found := self._several(batch[at]))}
-            if not several:
+            several = {batch[at]: found for at in odd if (found := self._alternatives(batch[at]))}
+            whole = {batch[at] for at in odd if self._is_protein(batch[at])}
+            if not (several or whole):
                 yield self._listing(batch, pieces)
                 continue
-            for whole, run in groupby(batch, lambda name: isinstance(several.get(name), range)):
-                if whole:
-                    yield from (
-                        one for name in run for one in self._saturating(name, several[name])
-                    )
+            for is_whole, run in groupby(batch, whole.__contains__):
+                if is_whole:
+                    yield from chain.from_iterable(map(self._saturating, run))
                 else:
-                    listed = [str(one) for name in run for one in several.get(name, [name])]
+                    listed = [one for name in run for one in several.get(name, [name])]
                     yield self._listing(listed, Pieces(listed))
 
-    def _several(self, name: str) -> list[str] | range:
-        """The names of the variants that a name stands for, or the protein that it is."""
-        if _MAY_BE_SEVERAL.search(name) and (parsed := parse(name)):
-            return self.resolver.alternatives(parsed)
-        kind, proteins = (
-            self.resolver.subjects.lookup(name) if _BARE_NAME.fullmatch(name) else ("", [])
-        )
-        whole = len(proteins) == 1 and kind != "other_isoform"
-        return range(proteins[0], proteins[0] + 1) if whole else []
+    def _alternatives(self, name: str) -> list[str]:
+        parsed = _MAY_BE_SEVERAL.search(name) and parse(name)
+        return self.resolver.alternatives(parsed) if parsed else []
 
-    def _saturating(self, name: str, proteins: Sequence) -> Iterator[Listing]:
+    def _is_protein(self, name: str) -> bool:
+        if not _BARE_NAME.fullmatch(name):
+            return False
+        kind, proteins = self.resolver.subjects.lookup(name)
+        return len(proteins) == 1 and kind != "other_isoform"
+
+    def _saturating(self, name: str) -> Iterator[Listing]:
         """Every substitution of a protein."""
-        every = Substitutions.saturating(self._assembly.pack, list(proteins))
+        pack = self._assembly.pack
+        every = Substitutions.saturating(pack, pack.lookup(name)[1])
         for start in range(0, len(every), BATCH_ROWS):
             batch = every[start : start + BATCH_ROWS]
             changes = Changes(np.arange(len(batch)), batch.protein, batch.position, batch.mutant)
