@@ -2,8 +2,8 @@
 # Makes the embedded pack and the shipped models anew, in a checkout that is installed with
 # `pip install -e '.[language]'`. It needs DIAMOND. CREDITS.md says where the files come from.
 # Usage: share/rebuild.sh DATA HOMOLOGS.fasta [JOBS [STEP...]]
-# By default the steps are `genes isoforms known models summaries`, which keep the tracks of the
-# Swiss-Prot proteins. `bare tracks known models summaries` computes those too, which takes days.
+# By default the steps are `genes isoforms known versions models summaries`, which keep the tracks
+# of the Swiss-Prot proteins. With `bare tracks` for the first two it computes those too, in days.
 set -euo pipefail
 embeddable=$(realpath "$1")/embeddable external=$(realpath "$1")/external
 homologs=$(realpath "$2") jobs=${3:-2} steps=${*:4}
@@ -53,6 +53,19 @@ known() {
         --known-uniprot "$embeddable/known_uniprot.tsv.gz" undated
 }
 
+# RefSeq's transcripts of about 2012 come as BED12, which awk turns into genePred.
+versions() {
+    gzip -dc "$embeddable/refseq_cds.partial.hg19.bed.gz" | awk -v OFS='\t' '{
+        split($11, sizes, ","); split($12, offsets, ","); starts = ends = ""
+        for (i = 1; i <= $10; i++) {
+            starts = starts ($2 + offsets[i]) ","; ends = ends ($2 + offsets[i] + sizes[i]) ","
+        }
+        print $4, $1, $6, $2, $3, $7, $8, $10, starts, ends
+    }' > "$SAPANNOT_DATA/refseq.genepred"
+    sapannot build --pack pack -o pack --older-genes GRCh37 "$SAPANNOT_DATA/refseq.genepred" \
+        --older-genes GRCh38 "$embeddable/gencode31.GRCh38.genepred.gz"
+}
+
 models() {
     sapannot train -o models/default.sap -j "$jobs" --drop-conflicts "${labels[@]}"
     for predictor in oner tree svm umda-svm; do
@@ -62,6 +75,6 @@ models() {
 
 summaries() { sapannot export --summary -o pack -j "$jobs"; }
 
-for step in ${steps:-genes isoforms known models summaries}; do
+for step in ${steps:-genes isoforms known versions models summaries}; do
     "$step"
 done

@@ -16,6 +16,7 @@ from sapannot.build.catalogue import Catalogue
 from sapannot.build.constraint import build_constraint
 from sapannot.build.genes import Settings, Source, build_genes
 from sapannot.build.known import build_known
+from sapannot.build.versions import build_versions
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
@@ -64,6 +65,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(f"--known-{name}", nargs=2, metavar=("FILE", "DATE"), help=about)
     measures = "a table of gene, loeuf, pli and missense_z, such as gnomAD's"
     parser.add_argument("--constraint", metavar="FILE", help=measures)
+    older = "earlier gene models, which tell what names on older versions of transcripts mean"
+    parser.add_argument(
+        "--older-genes", action="append", nargs=2, metavar=("ASSEMBLY", "FILE"), help=older
+    )
     cache = user_cache_path("sapannot", appauthor=False)
     resume = "where long steps keep their work, so that a second run resumes"
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help=resume)
@@ -107,6 +112,8 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
             say(report)
     if options.constraint:
         say(build_constraint(Pack(folder), options.constraint))
+    for report in build_versions(Pack(folder), options.older_genes) if options.older_genes else ():
+        say(report)
     with open_workers(options.jobs, options.scheduler, processes=True) as workers:
         builder, registry = Builder(folder, workers, options.cache.absolute()), options.plugins
         if options.genes and not options.no_tracks:
@@ -127,7 +134,7 @@ def run(options: Namespace) -> None:
     if not new_genes and (options.proteins or options.mane or options.hgnc or options.partial):
         raise UsageError("--proteins, --mane, --hgnc and --partial need --genes")
     tables = options.known_clinvar or options.known_uniprot or options.constraint
-    if not (new_genes or tables or any(options.plugins.settings.values())):
+    if not (new_genes or tables or options.older_genes or any(options.plugins.settings.values())):
         raise UsageError("nothing to build: give --genes with --fasta, or the option of a plugin")
     if options.pack and not new_genes and options.output.resolve() == Path(options.pack).resolve():
         _fill(options, options.output, in_place=True)

@@ -90,7 +90,14 @@ NOTES = {
     "past_end": "the position is outside the protein or transcript",
     "not_placed": "the protein has no stored transcript; give the change in protein terms",
     "no_such_intron": "the stored transcript has no intron there; check the transcript",
-    "unreadable": "not in a known spelling; give rsIDs and HGVS indels as CHROM-POS-REF-ALT",
+    "unreadable": "not in a known spelling, such as BRAF:V600E or NM_004333.6:c.1799T>A",
+    "parts_disagree": "the parts of the name tell of different variants; give the one you trust",
+    "ambiguous_variant": "the name fits different variants; give its transcript, or one allele",
+    "unknown_rsid": "only the rsIDs of known variants are stored; give CHROM-POS-REF-ALT",
+    "other_assembly": "the name is on another assembly than this run; give that with --assembly",
+    "other_version": "another version of the transcript is stored; check the position on that",
+    # Last, as the assembly's name follows it.
+    "assembly_assumed": "few variants told the assembly; give --assembly to be sure",
 }
 NOTE = {name: 1 << bit for bit, name in enumerate(NOTES)}
 #: With one of these, it is in doubt which variant is meant.

@@ -24,15 +24,14 @@ from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
 from sapannot.genes.assembly import Assembly
 from sapannot.learn.label_files import Row, read_label_file, top_lines
+from sapannot.lists.formats import OneRowEach
 from sapannot.lists.run import as_chunks, open_list
-from sapannot.lists.spellings import match_variant
-from sapannot.lists.variant_list import VariantReader
 from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import SELENOCYSTEINE
 
 _SECOND_CHOICE = NOTE["not_mane"] | NOTE["plus_clinical"]
-_NO_OBSTACLE = _SECOND_CHOICE | NOTE["near_splice"] | NOTE["nmd_escape"]
+_NO_OBSTACLE = _SECOND_CHOICE | NOTE["near_splice"] | NOTE["nmd_escape"] | NOTE["assembly_assumed"]
 
 
 class Labelled(NamedTuple):
@@ -89,18 +88,11 @@ def _missense(found: Consequences, assembly: Assembly) -> tuple[np.ndarray, dict
 def map_labels(context: Context, path: StrPath, measure: str = "label") -> Labelled:
     """The rows of a file that are one known missense change each. With another `measure` than
     `label`, the table must have that column instead, and all labels are 0."""
-    listed, lines, assembly = read_label_file(path, measure)
-    entries = []
-    for entry in listed:
-        if match_variant(entry.variant):
-            entries.append(entry)
-        else:
-            lines.setdefault("unreadable", []).append(entry.line)
+    entries, lines, assembly = read_label_file(path, measure)
     name, first = display_name(path), 0
     found: list[list[int]] = []
-    declared = [f"##genome-build {assembly}"] if assembly else []
-    chunks = as_chunks([*declared, *(entry.variant for entry in entries)])
-    with open_list(context, name, chunks, VariantReader) as opened:
+    chunks = as_chunks(entry.variant for entry in entries)
+    with open_list(context, name, chunks, OneRowEach, assembly) as opened:
         for listing in opened.listings():
             on = opened.choice.assembly
             usable, reasons = _missense(listing.consequences(on)[0], on)

@@ -218,13 +218,17 @@ def _joint(scored: Annotations) -> Field:
     )
 
 
-def _notes(scored: Annotations, rows: np.ndarray) -> Field:
+def _notes(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
     found = scored.found
     at = np.flatnonzero(found.effects[rows] == 0)
     at = at[found.notes[rows[at]] != 0]
     details = [found.outcomes[one].detail for one in found.outcome[rows[at]].tolist()]
-    notes = text.distinct(found.notes[rows], lambda notes: "|".join(note_names(notes)))
-    return [notes, text.scattered(len(rows), at, details)]
+
+    def label(notes: int) -> str:
+        assumed = f":{assembly.name}" if notes & NOTE["assembly_assumed"] else ""
+        return "|".join(note_names(notes)) + assumed
+
+    return [text.distinct(found.notes[rows], label), text.scattered(len(rows), at, details)]
 
 
 def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -> Field:
@@ -251,7 +255,7 @@ def fields(scored: Annotations, assembly: Assembly, features: Sequence[Column] =
         *_verdicts(scored, main),
         _candidates(scored, main),
         _others(scored, assembly),
-        _notes(scored, main),
+        _notes(scored, main, assembly),
         _exons(scored, main, assembly),
         _joint(scored),
     ]

@@ -10,7 +10,7 @@ from sapannot.consequence.effects import NOTES, note_names
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
-from sapannot.lists.spellings import match_variant
+from sapannot.lists.spellings import parse
 from sapannot.output.fields import KEYS, fields, keys_of
 from sapannot.output.rows import as_dicts
 from sapannot.plugin.base import Column
@@ -35,7 +35,7 @@ def one_variant(text: str) -> str:
     variant = " ".join(text.split())
     if len(variant) > LONGEST_VARIANT:
         raise UsageError(f"a variant may have {LONGEST_VARIANT} characters at most")
-    if not match_variant(variant):
+    if not parse(variant):
         raise UsageError(
             f"{variant[:60]!r} is not one variant; write it as BRAF:V600E, NM_004333.6:c.1799T>A"
             " or 7-140753336-A-T"
