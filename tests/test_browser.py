@@ -7,7 +7,7 @@ from pathlib import Path
 
 import flask
 import pytest
-from clients.serving import NODE_MODULES, npm_file, patient_file, serving
+from clients.serving import NODE_MODULES, PATIENT, npm_file, patient_file, serving
 from helpers import vcf
 from werkzeug.serving import make_server
 
@@ -341,3 +341,38 @@ def test_dalliance_reads_the_features_from_another_origin(page, server, other_si
     assert "patient" not in read["names"]
     with pytest.raises(playwright.Error, match="Failed to fetch"):
         page.evaluate("(url) => fetch(url)", f"{server.url}tracks/patient.vcf.gz")
+
+
+def test_a_ranked_list_keeps_its_view_and_leads_to_the_variant(page, server):
+    page.goto(server.url)
+    page.get_by_text("Your variants in patient").click()
+    rows = page.locator(".shortlist tbody tr")
+    expect(rows).to_have_count(5)
+    page.get_by_label("Filter the list").fill("tp53")
+    expect(rows).to_have_count(1)
+    expect(page.locator("#download")).to_have_attribute("href", re.compile(r"\.tsv\?q=tp53$"))
+    page.get_by_role("link", name="p.Arg175His").click()
+    expect(page.locator("#known")).to_have_text("pathogenic")
+    page.go_back()
+    expect(rows).to_have_count(1)
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_the_report_is_one_page_to_sort_and_filter(page, other_site, folder, run):
+    markup = "</script><img/src=x/onerror=window.hacked=1>"
+    (folder / "case.vcf").write_text(PATIENT.replace("SECRET_SAMPLE", markup))
+    run("report", folder / "case.vcf", "-o", folder / "export" / "case.html")
+    requests = []
+    page.on("request", requests.append)
+    page.goto(f"{other_site}case.html")
+    genes = page.locator("td.gene")
+    page.get_by_role("button", name="Gene", exact=True).click()
+    page.get_by_role("button", name="Gene").click()
+    expect(genes).to_have_text(["TP53", *["BRAF"] * 4])
+    page.get_by_label("Filter the list").fill("140753336")
+    expect(genes).to_have_count(1)
+    page.get_by_role("button", name="Details").click()
+    for text in ("1/1", markup, "<img/src=x", "conserved"):
+        expect(page.locator(".details")).to_contain_text(text)
+    assert len(requests) == 1 and not page.evaluate("window.hacked")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -203,8 +203,9 @@ def test_it_leaves_no_file_behind_and_serves_a_vcf_without_records(tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     with serving(tmp_path / "empty.vcf", env={**os.environ, "TMPDIR": str(temporary)}) as server:
         assert server.features("empty", "segment=7") == []
-        assert [folder.stat().st_mode & 0o777 for folder in temporary.iterdir()] == [0o700]
-    assert not list(temporary.iterdir())
+        assert server.json("/api/list/empty")["total"] == 0
+        # What has no name while the server runs cannot outlast a kill.
+        assert not list(temporary.iterdir())
 
 
 def test_bad_options_and_files_get_one_line(run, tmp_path):

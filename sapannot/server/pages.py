@@ -3,18 +3,19 @@
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION, plain_contig
-from sapannot.lists.spellings import match_variant
-from sapannot.report.explanation import LONGEST_VARIANT
+from sapannot.lists.one_name import OneName, read_name
+from sapannot.lists.spellings import parse
+from sapannot.report.explanation import LONGEST_VARIANT, one_variant
 from sapannot.report.ranking import TITLES, in_words
 from sapannot.server import protein, switch
 from sapannot.server.api import looked_up, protein_named
 from sapannot.server.opening import opening_locus
+from sapannot.server.search import readings, similar_proteins
 from sapannot.server.site import assembly_named, segment_of, site, source_named, user_tracks
 from sapannot.server.sources import Segment
 from sapannot.server.variant_page import page_values
@@ -26,7 +27,6 @@ from sapannot.vcf.region import Region
 routes = Blueprint("pages", __name__)
 # igv.js shows no fewer bases than this.
 _NARROWEST = 40
-_MOST_SUGGESTED = 12
 # The arguments that hold a page's view.
 _KEPT = ("q", "locus", "at", "to", "view")
 
@@ -95,13 +95,21 @@ def home() -> str:
     return _page("home", tracks=user_tracks(), titles=TITLES)
 
 
-def _similar(name: str) -> list[int]:
-    """The proteins that a name may mean, or else those of the gene symbols that start with it."""
-    pack = site().pack
-    if proteins := pack.lookup(name)[1]:
-        return proteins
-    starting = np.flatnonzero(np.strings.startswith(pack.genes, name.upper().encode()))
-    return starting[np.argsort(pack.genes[starting])][:_MOST_SUGGESTED].tolist()
+def _refusal(name: OneName) -> tuple[str, int]:
+    page = _page("search", query=name.variant, refusal=name.refusal, variants=name.choices)
+    return page, 200 if name.choices else 404
+
+
+def _variant_search(name: OneName) -> Any:
+    """The menu's assembly decides only between readings that are one variant."""
+    if name.refusal:
+        return _refusal(name)
+    if name.depends:
+        return _page("search", query=name.variant, readings=readings(name))
+    if _assembly().name in name.assemblies:
+        return _go("variant", text=name.variant)
+    told = {"assembly": name.assemblies[0], "asked": _assembly().name}
+    return redirect(url_for(".variant", text=name.variant, **told))  # type: ignore[arg-type]
 
 
 @routes.get("/search")
@@ -109,16 +117,15 @@ def search() -> Any:
     query, pack = " ".join(request.args.get("q", "")[: LONGEST_VARIANT + 1].split()), site().pack
     if not query:
         return _go("home")
-    if match_variant(query):
-        return _go("variant", text=query)
     if (found := pack.find(query, isoforms=True)) is not None:
         return _go("protein_page", name=pack.accession(found))
     with suppress(UsageError):
         if _assembly().contig_number(Region.parse(query).contig) >= 0:
             return _go("genome", locus=query)
-    choices = [(pack.gene(one), pack.accession(one)) for one in _similar(query)]
-    page = _page("search", query=query[:100], choices=choices, kind=pack.lookup(query)[0])
-    return page, 200 if choices else 404
+    choices, kind = similar_proteins(query), pack.lookup(query)[0]
+    if not kind and parse(query):
+        return _variant_search(read_name(site().context, one_variant(query)))
+    return _page("search", query=query, choices=choices, kind=kind), 200 if choices else 404
 
 
 @routes.get("/protein/<name>")
@@ -139,9 +146,16 @@ def protein_page(name: str) -> str:
 @routes.get("/variant/<path:text>")
 def variant(text: str) -> tuple[str, int]:
     found, scored, allele = looked_up(text, _assembly())
-    extra = page_values(found, scored, allele, _assembly())
+    name, here = read_name(site().context, found["variant"]), _assembly().name
     status = 200 if found["effect"] or "not_coding" in found["notes"] else 404
-    return _page("variant", found=found, labels=LABELS, **extra), status
+    if status == 404 and name.refusal:
+        return _refusal(name)
+    values = page_values(found, scored, allele, _assembly())
+    if name.depends or here not in name.assemblies:
+        values["elsewhere"] = readings(name, but=here)
+    elif (asked := request.args.get("asked")) in {*site().pack.assemblies} - {*name.assemblies}:
+        values["asked"] = asked
+    return _page("variant", found=found, labels=LABELS, **values), status
 
 
 @routes.get("/genome")
