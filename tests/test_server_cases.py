@@ -6,11 +6,11 @@ import re
 import pytest
 from helpers import table, vcf
 
-from sapannot import FeaturePlugin, Lane
+from sapannot import Lane
 from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.genes.settled import data_folder
-from sapannot.server import lists, protein
+from sapannot.server import lists
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
 from sapannot.server.user_vcf import UserSource
@@ -140,7 +140,7 @@ def test_pages_say_to_restart_after_a_setup(client):
         stored.unlink()
 
 
-def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, monkeypatch, pack):
+def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, context, monkeypatch):
     lanes = {lane["title"]: lane for lane in client.get("/api/protein/BRAF").json["lanes"]}
     (span,) = (one for one in lanes["Known pathogenic"]["spans"] if one["start"] == 600)
     assert "V600E" in span["label"].split("|")
@@ -149,24 +149,26 @@ def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, monkeyp
     def own(self, column):
         return [Lane("blosum62", "Mine", "", column("blosum62") * 0 + 0.25)]
 
-    bare = Context()
-    bare.plugins.features = {"substitution": bare.plugins.features["substitution"]}
-    monkeypatch.setattr(FeaturePlugin, "lanes", own)
-    first = protein.lanes(bare, pack.find("HBB"))[0]
-    assert first["column"] == "substitution.blosum62" and set(first["values"]) == {0.25}
+    monkeypatch.setattr(type(context.plugins.features["substitution"]), "lanes", own)
+    (mine,) = (
+        one for one in client.get("/api/protein/HBB").json["lanes"] if one["title"] == "Mine"
+    )
+    assert mine["column"] == "substitution.blosum62" and set(mine["values"]) == {0.25}
 
 
 def test_search_tells_the_assembly_or_offers_both(client):
     page = words(client, "/search?q=17-7578190-T-C")
     assert "GRCh37 : TP53 p.Tyr220Cys" in page and "GRCh38 : EIF4A1 p.Val341Ala" in page
     assert "On GRCh37, the same name is TP53" in words(client, "/variant/17-7578190-T-C")
-    page = words(client, "/search?q=chr7:140453136 A>T")
-    assert "BRAF p.Val600Glu" in page and "so it is read on GRCh37" in page
+    assert "GRCh37 : BRAF p.Val600Glu" in words(client, "/search?q=chr7:140453136 A>T")
+    page = words(client, "/search?q=12-103234271-G-A")
+    assert "PAH p.Arg408Trp" in page and "so it is read on GRCh37" in page
     assert "HBB p.Glu7Val" in words(client, "/search?q=NM_000518.5(HBB):c.20A>T (p.Glu7Val)")
 
 
 @pytest.mark.parametrize(
-    "name", ["BRAF A600E", "BRAF V9999E", "NOGENE V600E", "7-140753336-G-T", "99-5-A-T", "rs1"]
+    "name",
+    ["BRAF A600E", "BRAF V9999E", "NOGENE V600E", "7-140753336-G-T", "99-5-A-T", "rs4000000000"],
 )
 def test_a_refusal_is_in_plain_words(client, name):
     page = words(client, f"/search?q={name}", 404)

@@ -1,6 +1,5 @@
 """The ranked list of each VCF: its page, its rows as JSON, and its download."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from sapannot.report.ranking import Tier, judged
 from sapannot.report.table import as_table
 from sapannot.report.tally import columns_of
 from sapannot.server.load import computed_reply
+from sapannot.server.marks import RESIDUE
 from sapannot.server.ranked import SORTS, View
 from sapannot.server.site import site, source_named, whole_number
 from sapannot.server.user_vcf import UserSource
@@ -58,7 +58,7 @@ def _links(row: Values, assembly: str) -> dict[str, str]:
     contig, position = row["variant"].removesuffix(f"-{row['ref']}-{row['alt']}").rsplit("-", 1)
     links = {"Variant": url_for("pages.variant", text=row["variant"], assembly=assembly)}
     if "protein" in row:
-        at = re.search(r"p\.\(?[A-Za-z]{3}(\d+)", row.get("hgvsp", row.get("candidates", "")))
+        at = RESIDUE.match(row.get("hgvsp", row.get("candidates", "")))
         where = {"name": row["protein"], "assembly": assembly, "at": at and at[1]}
         links["Protein"] = url_for("pages.protein_page", **where)  # type: ignore[arg-type]
     links["Genome"] = url_for("pages.genome", locus=f"{contig}:{position}", assembly=assembly)

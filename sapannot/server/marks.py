@@ -23,6 +23,7 @@ from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.server.user_vcf import Allele, UserSource
 
 MOST_MARKED = 20_000
+RESIDUE = re.compile(r"p\.\(?[A-Za-z]{3}(\d+)")
 _NEW_RESIDUE = re.compile(rf"p\.[A-Za-z]{{3}}\d+({'|'.join(THREE_LETTERS)})(?![A-Za-z])")
 
 
@@ -32,6 +33,10 @@ def residues_of(assembly: Assembly, found: Consequences) -> np.ndarray:
     # A change given in protein terms has no bases.
     if len(rows := np.flatnonzero(found.change_count)):
         codon[rows] = found.changes[1, found.first_change[rows]]
+    # HGVS moves an indel as far along the protein as it can.
+    for row in np.flatnonzero(found.outcome >= 0).tolist():
+        if named := RESIDUE.match(found.outcomes[found.outcome[row]].protein):
+            codon[row] = int(named[1]) - 1
     return codon.clip(0, assembly.pack.lengths[found.protein] - 1)
 
 
