@@ -94,7 +94,7 @@ class KnownVariants(AnnotationPlugin):
 
     def remarks(self, counts: Mapping[str, int]) -> Iterator[str]:
         if counts["known"]:
-            yield f"{counts['known']:>9,} known: curators have a word on these, whatever the score"
+            yield f"{counts['known']:>9,} known: curators have classed these, whatever their score"
 
 
 @hookimpl

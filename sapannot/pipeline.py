@@ -100,9 +100,9 @@ def annotate(
 ) -> Annotations:
     """With the columns of `annotators`; `Context.annotate` passes those of a run."""
     found, joint = variants.consequences(assembly)
-    scored = scored_and_ranked(assembly, found, scorer, joint)
+    alleles = variants.placed(assembly) if hasattr(variants, "placed") else None
+    scored = scored_and_ranked(assembly, found, scorer, joint)._replace(placed=alleles)
     if not annotators or not annotators.columns:
         return scored
-    alleles = variants.placed(assembly) if hasattr(variants, "placed") else None
     alleles = alleles or Alleles.spread(int(found.allele.max(initial=-1)) + 1)
     return annotated(scored, alleles, assembly, annotators, everywhere)

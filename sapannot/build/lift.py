@@ -58,10 +58,10 @@ def _links(source: Assembly, target: Assembly, wanted: np.ndarray) -> np.ndarray
             for start, end, shift in _stretches(one, other):
                 span = (-end, -start) if one.minus else (start, end)
                 links.add((*span, -shift if other.minus else shift, one.minus != other.minus))
-    for here, name in enumerate(source.contigs):
-        there, length = target.contig_number(name), source.contig_lengths[here]
+    for here, contig in enumerate(source.contigs):
+        there, length = target.contig_number(contig), source.contig_lengths[here]
         # Both human assemblies have the same mitochondrial sequence.
-        same = name == MITOCHONDRION and there >= 0 and target.contig_lengths[there] == length
+        same = contig == MITOCHONDRION and there >= 0 and target.contig_lengths[there] == length
         if same or source.name == target.name:
             start = place_of(here, 0)
             links.add(

@@ -53,6 +53,7 @@ class LiveVcf:
 
     def __init__(self, context: Context, assembly: Assembly, names: Mapping[int, str]) -> None:
         self._scorer, self._assembly, self._names = context.scorer, assembly, names
+        self._annotators = context.annotators
         self._head = _bgzf(vcf_header(context, assembly, names))
         _, start, end, _ = scored_exons(assembly)
         first = start >> _WINDOW_BITS
@@ -87,7 +88,7 @@ class LiveVcf:
             return self._head if number < 0 else BGZF_END
         assembly, low = self._assembly, int(self._places[number])
         places = coding_blocks(assembly).within(low, low + (1 << _WINDOW_BITS)).places()
-        snvs = Saturation(self._scorer, assembly, places).snvs()
+        snvs = Saturation(self._scorer, assembly, places).snvs(self._annotators)
         records = vcf_records(assembly, self._names[low >> CONTIG_SHIFT], snvs)
         return _bgzf(records, int(self._offsets[number + 1] - self._offsets[number]))
 

@@ -14,6 +14,7 @@ from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.output.fields import substitution_names
 from sapannot.pipeline import Changes, annotate
+from sapannot.plugin.annotators import Annotators
 from sapannot.plugin.batch import Substitutions
 from sapannot.scoring.model import Scorer
 from sapannot.server import features
@@ -140,7 +141,8 @@ class Source:
 class GenomeSource(Source):
     assembly: Assembly
 
-    def __init__(self, scorer: Scorer, assembly: Assembly) -> None:
+    def __init__(self, scorer: Scorer, assembly: Assembly, annotators: Annotators) -> None:
+        self._annotators = annotators
         self.name, self.assembly, self.scorer = f"sapannot_{assembly.name}", assembly, scorer
         self.description = f"Scores of every possible missense SNV on {assembly.name}"
 
@@ -154,7 +156,7 @@ class GenomeSource(Source):
     def listed(self, segment: Segment) -> Sequence[Table]:
         places = coding_blocks(self.assembly).within(*segment.places).places()
         saturation, tables = Saturation(self.scorer, self.assembly, places), []
-        if snvs := saturation.snvs():
+        if snvs := saturation.snvs(self._annotators):
             tables.append(features.snv_table(self.assembly, segment.name, snvs))
         if residues := saturation.open_residues(every=True):
             tables.append(features.residue_table(self.assembly, segment.name, residues))
@@ -188,7 +190,8 @@ class ProteinSource(Source):
     description = "Scores of every substitution, by UniProt accession and residue"
     kinds = (Kind.neutral, Kind.deleterious, Kind.unclassified, Kind.summary)
 
-    def __init__(self, scorer: Scorer, transcripts: Assembly) -> None:
+    def __init__(self, scorer: Scorer, transcripts: Assembly, annotators: Annotators) -> None:
+        self._annotators = annotators
         self._scorer, self._pack, self._transcripts = scorer, scorer.pack, transcripts
         #: The score of each substitution of a protein, (residues, 20).
         self.matrix = lru_cache(16)(self._matrix)
@@ -227,7 +230,10 @@ class ProteinSource(Source):
         batch = Substitutions(self._pack, proteins, segment.start + row, wild[row], mutant)
         at, rows = batch.position, np.arange(len(batch))
         found = annotate(
-            Changes(rows, batch.protein, at, batch.mutant), self._transcripts, self._scorer
+            Changes(rows, batch.protein, at, batch.mutant),
+            self._transcripts,
+            self._scorer,
+            self._annotators,
         )
         name = substitution_names(segment.name, batch)
         return [features.variant_table(self._transcripts, found, at, at + 1, name, {})]

@@ -16,6 +16,7 @@ from sapannot.genes.codons import BASES, GENETIC_CODES, synonyms
 from sapannot.genes.mapper import Exons
 from sapannot.genes.places import Ranges
 from sapannot.pipeline import Changes, Found, annotate
+from sapannot.plugin.annotators import Annotators
 from sapannot.residues import AMINO_ACIDS, METHIONINE, STOP
 from sapannot.scoring.annotate import MISSING, Annotations
 from sapannot.scoring.model import Scorer
@@ -123,7 +124,7 @@ class Saturation:
         rows = self._known if known else ~self._known & (self._wild != STOP)
         return np.unique(self._transcript[rows]).tolist()
 
-    def snvs(self) -> Snvs | None:
+    def snvs(self, annotators: Annotators | None = None) -> Snvs | None:
         """The alleles that are missense in some gene, where the codon is known."""
         places = self._place[self._known & (self._wild != STOP)]
         places = places[run_starts(places)]
@@ -135,7 +136,9 @@ class Saturation:
         wanted[found.allele[missense]] = True
         if not wanted.any():
             return None
-        scored = annotate(Found(found.take(wanted[found.allele])), self._assembly, self._scorer)
+        placed = alleles._replace(place=np.where(wanted, alleles.place, -1))
+        chosen = Found(found.take(wanted[found.allele]), placed)
+        scored = annotate(chosen, self._assembly, self._scorer, annotators)
         return Snvs(alleles.place[wanted], alleles.ref[wanted], alleles.alt[wanted], scored)
 
     def open_residues(self, every: bool) -> OpenResidues | None:

@@ -9,7 +9,7 @@ from sapannot.genes.assembly import Assembly, Choice
 from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
-from sapannot.output.fields import fields, keys_with
+from sapannot.output.fields import fields, keys_of, keys_with
 from sapannot.plugin.base import Column
 from sapannot.tracks.saturation import Snvs
 from sapannot.vcf.header import COLUMNS_LINE, Header
@@ -28,7 +28,9 @@ def vcf_header(
         " --fasta adds the other genes"
     )
     header = Header([*(f"{line}\n".encode() for line in lines), COLUMNS_LINE], "the score track")
-    return header.annotated(keys_with(features), context.provenance(Choice(assembly, "")))
+    return header.annotated(
+        keys_with(features, context.annotators.columns), context.provenance(Choice(assembly, ""))
+    )
 
 
 def vcf_records(
@@ -43,5 +45,5 @@ def vcf_records(
         text.numerals((snvs.place & LAST_POSITION) + 1),
         text.Part(alleles, pair),
     ]
-    info = info_parts(keys_with(features), fields(snvs.found, assembly, features))
+    info = info_parts(keys_of(snvs.found, features), fields(snvs.found, assembly, features))
     return text.join([*opening, *info]).encode()

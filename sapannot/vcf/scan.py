@@ -10,7 +10,7 @@ from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
-from sapannot.vcf.byte_scan import RETURN, integers, scan, words
+from sapannot.vcf.byte_scan import RETURN, TAB, integers, scan, words
 
 FIXED_COLUMNS = 8
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -49,9 +49,8 @@ class Records:
         return LineError(int(record if self._lines is None else self._lines[record]), cause)
 
     def _check_columns(self) -> None:
-        self.tab_counts = np.diff(
-            *in_blocks(lambda ends: [self.tabs.before(ends)], self.ends), prepend=0
-        )
+        (before,) = in_blocks(lambda ends: [self.tabs.before(ends)], self.ends)
+        self.tab_counts = np.diff(before, prepend=0)
         short = np.flatnonzero(self.tab_counts < self.columns - 1)
         for line in short.tolist():
             start, end = int(self.starts[line]), int(self.ends[line]) + 1
@@ -76,9 +75,16 @@ class Records:
         bytes of CHROM."""
         if not len(starts):
             return (starts,) * 5
-        first, second = self.tabs.following(starts, 2)
-        name = words(self.bytes)[starts] & _LOW_BYTES.take(first - starts, mode="clip")
-        return first, second, *integers(self.bytes, first + 1, second), name
+        # Nearly always all lines have the first one's CHROM, and as many digits.
+        first, second = (int(tab[0] - starts[0]) for tab in self.tabs.following(starts[:1], 2))
+        name, ends = words(self.bytes)[starts], starts + second
+        if first < 8 and not ((name ^ name[0]) & _LOW_BYTES[first + 1]).any():
+            positions, wrong = integers(self.bytes, ends, second - first - 1)
+            if not wrong.any() and (self.bytes.take(ends, mode="clip") == TAB).all():
+                return starts + first, ends, positions, wrong, name & _LOW_BYTES[first]
+        tab, ends = self.tabs.following(starts, 2)
+        name &= _LOW_BYTES.take(tab - starts, mode="clip")
+        return tab, ends, *integers(self.bytes, ends, ends - tab - 1), name
 
     def _check_positions(self, wrong: np.ndarray) -> None:
         for record in np.flatnonzero(wrong).tolist():
@@ -129,9 +135,12 @@ class Records:
     def alleles(self, assembly: Assembly, also: Ranges | None = None) -> "RecordAlleles":
         """The alleles of the records that come near an exon, or near the places `also`."""
 
-        def wanted(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-            rows = assembly.mapper.near(start, end)
-            if also is None or not len(more := also.touch(start, end)):
+        def widened(
+            rows: np.ndarray, start: np.ndarray, end: np.ndarray, by: int = 0
+        ) -> np.ndarray:
+            if not also or not len(
+                more := Ranges(also.start - by, also.end + by).touch(start, end)
+            ):
                 return rows
             return more if len(more) == len(start) else np.union1d(rows, more)
 
@@ -143,9 +152,11 @@ class Records:
         # No allele is longer than the rest of its line, which spares finding it in most records.
         longest = int((self.ends - self._after_position).max(initial=0))
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
+        near = widened(near, places, places, 2 * longest + REPEAT_BASES + 1)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
         places, reach = places[near], np.where(end - ref > 4, 2 * (end - ref) + REPEAT_BASES, 0)
-        keep = wanted(places - reach, places + reach + 1)
+        low, high = places - reach, places + reach + 1
+        keep = widened(assembly.mapper.near(low, high), low, high)
         return RecordAlleles(
             self, near[keep], places[keep], ref[keep] + 1, alt[keep] + 1, end[keep]
         )
@@ -206,7 +217,3 @@ class RecordAlleles:
             [refs[owner] for owner in owners],
             [alts[owner][at] for owner, at in zip(owners, self.number[rows].tolist(), strict=True)],
         ]
-
-    def names(self, rows: np.ndarray) -> list[str]:
-        """Some rows as CHROM-POS-REF-ALT."""
-        return list(map("-".join, zip(*self.sites(rows), strict=True)))

@@ -37,7 +37,7 @@ function listVariants(variants, complete) {
       [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? ""],
       [one.effect.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ")],
       one.score_max === null ? [] : [swatch, `${one.score === null ? "≤ " : ""}${one.score_max.toFixed(3)}`],
-      [element("span", { className: one.class ?? "" }, one.class ?? "")],
+      [element("span", { className: one.class ?? "" }, one.class ?? ""), one.known ? ` (known: ${one.known})` : ""],
       [one.track],
     ];
     return element("tr", {}, ...cells.map((children) => element("td", {}, ...children)));
