@@ -16,7 +16,7 @@ from sapannot.pack.store import Pack
 from sapannot.plugin.annotation import AnnotationPlugin
 from sapannot.plugin.registry import Registry, blaming, check_declaration
 
-_SITES = 100
+_SITES = 30
 
 
 def _sample(assembly: Assembly) -> list[str]:

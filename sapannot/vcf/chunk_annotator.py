@@ -28,7 +28,7 @@ from sapannot.vcf.write import without_blank_lines, without_our_keys
 from sapannot.vcf.writer import Layout, Writer
 
 _EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
-_WIDE_ALLELES = 20_000
+_WIDE_ALLELES = 12_000
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 

@@ -28,7 +28,8 @@ def csq_key(header: Header) -> Key:
     """Beside another program's CSQ, it has a name of its own."""
     layout = "|".join([*_VEP, *(f"sapannot_{name}" for name in _OURS)])
     name = "SAP_CSQ" if "INFO/CSQ" in header.numbers else "CSQ"
-    return Key("csq", name, "String", f"{CSQ_OPENING} Format: {layout}")
+    # Without a ##VEP line, which would not be true, vembrane looks for the layout between quotes.
+    return Key("csq", name, "String", f"{CSQ_OPENING} Fields '{layout}'. Format: {layout}")
 
 
 def _allele_names(alts: RecordAlleles, rows: np.ndarray) -> Iterator[str]:

@@ -142,7 +142,9 @@ class Records:
                 more := Ranges(also.start - by, also.end + by).touch(start, end)
             ):
                 return rows
-            return more if len(more) == len(start) else np.union1d(rows, more)
+            either = np.zeros(len(start), bool)
+            either[rows] = either[more] = True
+            return np.flatnonzero(either)
 
         numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
         contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
