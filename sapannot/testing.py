@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from sapannot.errors import DataError
+from sapannot.files import StrPath
 from sapannot.learn.metrics import auroc, balanced_weights
 from sapannot.pack.archive import digest, read_archive, write_archive
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import Column, FeaturePlugin, PredictorPlugin, State, TrainingSet
 from sapannot.plugin.batch import Substitutions
-from sapannot.plugin.registry import blaming, check_declaration
+from sapannot.plugin.registry import bind, blaming, check_declaration
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.evidence import case_of, classes, evidence_lines
-from sapannot.scoring.features import bind, checked_columns
+from sapannot.scoring.features import checked_columns
 from sapannot.scoring.model import predict
 
 _PROTEINS, _ROWS, _EXPLAINED, _CLASSES = 40, 600, 100, 20
@@ -123,7 +124,7 @@ def _check_columns(plugin: FeaturePlugin, batch: Substitutions) -> dict[str, np.
 
 def check_feature_plugin(
     plugin: FeaturePlugin,
-    pack: Pack | None = None,
+    pack: Pack | StrPath | None = None,
     settings: Mapping[str, Any] | None = None,
     proteins: Sequence[str] = (),
 ) -> dict[str, np.ndarray]:
@@ -132,7 +133,7 @@ def check_feature_plugin(
     `settings` are the values of its options. The sample is from random proteins of the pack, and
     from `proteins`, which should name some that the plugin has data for.
     """
-    batch = _sample(pack or Pack(), proteins)
+    batch = _sample(pack if isinstance(pack, Pack) else Pack(pack), proteins)
     with blaming(getattr(plugin, "name", repr(plugin))):
         check_declaration(plugin, FeaturePlugin)
         values = _check_columns(bind(plugin, batch.pack, settings or {}), batch)

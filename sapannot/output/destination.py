@@ -15,6 +15,7 @@ class OutputFormat(NamedTuple):
     table: bool
     compressed: bool
     bcf: bool
+    maf: bool = False
 
     @classmethod
     def of(cls, path: StrPath) -> "OutputFormat":
@@ -22,7 +23,8 @@ class OutputFormat(NamedTuple):
         plain = name.removesuffix(".gz").removesuffix(".bgz")
         if plain.endswith((".csv", ".xlsx", ".xls", ".json", ".zst", ".bz2", ".xz", ".zip")):
             raise UsageError(f"{path}: cannot write this format; use .vcf, .tsv, .gz or .bcf")
-        return cls(plain.endswith((".tsv", ".txt")), plain != name, plain.endswith(".bcf"))
+        table, maf = plain.endswith((".tsv", ".txt", ".maf")), plain.endswith(".maf")
+        return cls(table, plain != name, plain.endswith(".bcf"), maf)
 
 
 def _write_index(source: Path, index: Path, bcf: bool) -> None:

@@ -13,7 +13,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
-from sapannot.output.fields import DECIMALS, KEYS, Key, fields
+from sapannot.output.fields import DECIMALS, KEYS, Key, fields, keys_of
 from sapannot.output.text import Field, Part, numerals
 from sapannot.report.annotated import Values
 from sapannot.residues import LETTERS, THREE_LETTERS
@@ -92,7 +92,7 @@ def variant_table(
     extra: Mapping[str, Field],
 ) -> Table:
     """A feature for each variant, with the values of `sapannot vcf`."""
-    values = dict(zip((key.column for key in KEYS), fields(found, assembly), strict=True))
+    values = dict(zip((key.column for key in keys_of(found)), fields(found, assembly), strict=True))
     kind = found.deleterious[found.main]
     kind[kind == MISSING] = Kind.unclassified
     path = _page_path(name, assembly.name)

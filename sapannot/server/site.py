@@ -53,8 +53,11 @@ class Site:
         self.pack = context.pack
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
-        self.proteins = ProteinSource(context.scorer, self.assembly)
-        genomes = [GenomeSource(context.scorer, context.assembly(n)) for n in self.pack.assemblies]
+        self.proteins = ProteinSource(context.scorer, self.assembly, context.annotators)
+        genomes = [
+            GenomeSource(context.scorer, context.assembly(n), context.annotators)
+            for n in self.pack.assemblies
+        ]
         self.sources: dict[str, Source] = {s.name: s for s in (*genomes, self.proteins, *tracks)}
         self.track_files = {track.name: track.compressed() for track in tracks}
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name

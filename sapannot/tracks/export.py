@@ -59,7 +59,7 @@ def _batch(
 ) -> tuple[bytes, Pooled, list[Sequence[int]]]:
     saturation = Saturation(context.scorer, assembly, places)
     pooled = Pooled.joined([])
-    if snvs := saturation.snvs():
+    if snvs := saturation.snvs(context.annotators):
         scores = snvs.found.score_max[snvs.found.main, None]
         pooled = Pooled.of(snvs.place, snvs.place + 1, scores).grouped(snvs.place)
     transcripts = [saturation.transcripts(known) for known in (True, False)]

@@ -5,6 +5,8 @@ POP_UP = {
     "score": "Score",
     "score_max": "Highest score",
     "class": "Class",
+    "known": "Known as",
+    "disease": "Diseases",
     "gene": "Gene",
     "hgvsp": "Protein change",
     "effect": "Effect",

@@ -22,6 +22,7 @@ from sapannot.vcf.indexed import indexed_contigs
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
 from sapannot.vcf.scan import Records
+from sapannot.vcf.writer import Layout
 
 # Compressed bytes for each task. Its result is held in memory as text, some 50 times as large.
 _TASK_BYTES = 4 << 20
@@ -77,7 +78,12 @@ def _from(first: int, columns: int, chunk: Chunk) -> bytes:
 
 
 def _annotate(
-    options: Mapping[str, Any], provenance: str, source: str, table: bool, task: _Task
+    options: Mapping[str, Any],
+    provenance: str,
+    source: str,
+    table: bool,
+    layout: Layout,
+    task: _Task,
 ) -> tuple[Pieces, Summary]:
     context, summary = Context(**options), Summary()
     texts: Pieces = []
@@ -88,7 +94,7 @@ def _annotate(
                 f"a worker has other data: {context.provenance(choice)}, not {provenance}"
             )
         own = map(partial(_from, task.first, header.columns), chunks)
-        annotator = ChunkAnnotator(context, choice.assembly, header, table)
+        annotator = ChunkAnnotator(context, choice.assembly, header, table, layout)
         for pieces, counts in annotator.results(own, LineCounter(name)):
             texts += pieces
             summary.add(counts)
@@ -99,9 +105,11 @@ def on_cluster(
     annotator: ChunkAnnotator, source: StrPath, only: Region | None, scheduler: str
 ) -> Results:
     """A result for each region, in the order of the file."""
-    context, assembly, _, table = annotator
+    context, assembly, _, table, layout = annotator
     options, path = context.options | {"assembly": assembly.name}, os.path.abspath(source)
-    annotate = partial(_annotate, options, context.provenance(Choice(assembly, "")), path, table)
+    annotate = partial(
+        _annotate, options, context.provenance(Choice(assembly, "")), path, table, layout
+    )
     with open_workers(scheduler=scheduler) as workers:
         tasks = list(_tasks(assembly, path, only, 2 * workers.count))
         yield from workers.map(annotate, tasks, "regions")

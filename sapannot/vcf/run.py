@@ -1,19 +1,21 @@
 """Annotates a VCF, on this machine or by region on a cluster."""
 
+import os
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, islice
 
 from sapannot.chunks import LineCounter
 from sapannot.context import Context
-from sapannot.files import StrPath, refuse_overwrite
+from sapannot.errors import UsageError
+from sapannot.files import StrPath, open_output, refuse_overwrite
 from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.summary import Summary
-from sapannot.output.table import table_header
 from sapannot.read_ahead import choosing
 from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
+from sapannot.vcf.writer import Layout
 
 # With more samples, handing a line to another core costs more than annotating it. A worker maps the
 # lines of a plain file by itself, and is handed only their neighbours.
@@ -29,19 +31,28 @@ def annotate_vcf(
     jobs: int = 1,
     scheduler: str | None = None,
     write_index: bool = False,
+    stats: StrPath | None = None,
+    layout: Layout | None = None,
 ) -> Summary:
     refuse_overwrite(output, source, context.options["fasta"], context.options["model"])
-    refuse_overwrite(output, *context.annotators.inputs())
     table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
+    layout = (layout or Layout())._replace(maf=OutputFormat.of(output).maf)
+    layout.check(table)
+    if stats and os.path.realpath(stats) == os.path.realpath(output):
+        raise UsageError("--stats and -o must name two files")
     with ExitStack() as stack:
         write = stack.enter_context(open_annotated(output, write_index, jobs))
         name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
+        if stats:
+            refuse_overwrite(stats, source, context.options["fasta"], context.options["model"])
+        counts_file = stack.enter_context(open_output(stats)) if stats else None
         counter = LineCounter(name, header.line_count)
         choices = context.candidates(name, header.contig_lengths)
         chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
         choice, rest = stack.enter_context(chooser)
         summary = Summary(choice)
-        annotator = ChunkAnnotator(context, choice.assembly, header, table)
+        annotator = ChunkAnnotator(context, choice.assembly, header, table, layout)
+        opening = annotator.writer.opening(context.provenance(choice))
         most_samples = _MOST_SAMPLES_TO_MAP if mapped else _MOST_SAMPLES_TO_SEND
         if scheduler:
             from sapannot.vcf.cluster import on_cluster
@@ -54,11 +65,14 @@ def annotate_vcf(
         stack.enter_context(closing(results))
         # A run that cannot start writes nothing.
         first = list(islice(results, 1))
-        opening = table_header if table else header.annotated
-        write(opening(context.keys, context.provenance(choice)))
+        write(opening)
         for pieces, counts in chain(first, results):
             summary.add(counts)
             summary.check(name)
             write(*pieces)
+        if counts_file:
+            from sapannot.output.stats import stats_json
+
+            counts_file.write(stats_json(summary, source, output))
     summary.remarks += context.annotators.remarks(summary.annotated)
     return summary

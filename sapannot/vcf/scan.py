@@ -135,11 +135,16 @@ class Records:
     def alleles(self, assembly: Assembly, also: Ranges | None = None) -> "RecordAlleles":
         """The alleles of the records that come near an exon, or near the places `also`."""
 
-        def wanted(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-            rows = assembly.mapper.near(start, end)
-            if also is None or not len(more := also.touch(start, end)):
+        def widened(
+            rows: np.ndarray, start: np.ndarray, end: np.ndarray, by: int = 0
+        ) -> np.ndarray:
+            if not also or not len(
+                more := Ranges(also.start - by, also.end + by).touch(start, end)
+            ):
                 return rows
-            return more if len(more) == len(start) else np.union1d(rows, more)
+            either = np.zeros(len(start), bool)
+            either[rows] = either[more] = True
+            return np.flatnonzero(either)
 
         numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
         contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
@@ -149,9 +154,11 @@ class Records:
         # No allele is longer than the rest of its line, which spares finding it in most records.
         longest = int((self.ends - self._after_position).max(initial=0))
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
+        near = widened(near, places, places, 2 * longest + REPEAT_BASES + 1)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
         places, reach = places[near], np.where(end - ref > 4, 2 * (end - ref) + REPEAT_BASES, 0)
-        keep = wanted(places - reach, places + reach + 1)
+        low, high = places - reach, places + reach + 1
+        keep = widened(assembly.mapper.near(low, high), low, high)
         return RecordAlleles(
             self, near[keep], places[keep], ref[keep] + 1, alt[keep] + 1, end[keep]
         )
@@ -212,7 +219,3 @@ class RecordAlleles:
             [refs[owner] for owner in owners],
             [alts[owner][at] for owner, at in zip(owners, self.number[rows].tolist(), strict=True)],
         ]
-
-    def names(self, rows: np.ndarray) -> list[str]:
-        """Some rows as CHROM-POS-REF-ALT."""
-        return list(map("-".join, zip(*self.sites(rows), strict=True)))
