@@ -54,6 +54,7 @@ _LAYOUTS = [
 _FIELD = re.compile(r"{(\w+)}")
 _NO_ALLELE = frozenset(["", ".", "na", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "None"])
 _NOTHING = _NO_ALLELE | {"-", "-1"}
+_BUILDS = {"36": "NCBI36", "37": "GRCh37", "38": "GRCh38", "19": "GRCh37"}
 NEEDED = "variant; or chrom, pos, ref, alt; or gene, change; or protein, pos, wt, mut"
 
 
@@ -135,7 +136,7 @@ def _tidied(table: dict[str, list[str]]) -> dict[str, list[str]]:
         sites = zip(table["start"], table["end"], table["ref"], strict=True)
         table["end"] = ["" if a == b and len(ref) == 1 and ref != "-" else b for a, b, ref in sites]
     if "assembly" in table:
-        words = {c: re.sub(r"^(3\d)(\.0)?$", r"GRCh\1", c) for c in set(table["assembly"])}
+        words = {c: _BUILDS.get(c.removesuffix(".0"), c) for c in set(table["assembly"])}
         table["assembly"] = list(map(words.__getitem__, table["assembly"]))
     if "hgvsc" in table:
         table["hgvsc"] = [f"c.{cell}" if cell[:1].isdigit() else cell for cell in table["hgvsc"]]

@@ -75,7 +75,7 @@ class ListFile:
                     break
             else:
                 # A title may look like a variant too; a header under it settles that.
-                certain = self._is_gene(line) or parse(self._name_in(cells.cells(line, separator)))
+                certain = self._is_gene(line) or self._is_variant(cells.cells(line, separator))
                 if certain or _LOOKS_LIKE_VARIANT.search(line):
                     first = min(first, at)
                 if certain or at > first + cells.MOST_TITLE_LINES:
@@ -91,6 +91,10 @@ class ListFile:
 
     def _is_gene(self, line: str) -> bool:
         return self._pack.lookup(line.strip(cells.SEPARATORS + '"'))[0] not in ("", "alias")
+
+    def _is_variant(self, row: list[str]) -> bool:
+        name = parse(self._name_in(list(filter(None, row))))
+        return bool(name and all(self._pack.lookup(subject)[0] for subject in name.subjects))
 
     def _by_header(self, layout: Layout, rows: list[list[str]]) -> list[str]:
         if set(map(len, rows)) != {layout.width} or not all(map(any, rows)):

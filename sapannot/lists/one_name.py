@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sapannot.consequence.effects import NOTE
+from sapannot.consequence.effects import CODING, NOTE
 from sapannot.context import Context
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.listing import Listing
@@ -30,7 +30,7 @@ class OneName(NamedTuple):
 
 
 def _fit(variant: str, assembly: Assembly) -> tuple[bool, bool]:
-    """Whether it touches a gene, and whether it rests on the assembly; or raises a refusal."""
+    """Whether it is coding, and whether it rests on the assembly; or raises a refusal."""
     reader, listing = VariantReader(assembly), Listing([variant])
     reading = reader.reading(variant)
     reader.add_one_by_one(listing, [0])
@@ -38,12 +38,12 @@ def _fit(variant: str, assembly: Assembly) -> tuple[bool, bool]:
     for note, words in _OBSTACLES.items():
         if (found.notes & NOTE[note]).all():
             raise Refusal(note, "", words)
-    return bool(found.effects.any()), reading.assumes
+    return bool((found.effects & CODING).any()), reading.assumes
 
 
 def read_name(context: Context, text: str) -> OneName:
-    """Tries each assembly of the pack. One on which a position touches a gene rules out those on
-    which it does not."""
+    """Tries each assembly of the pack. One on which a position is coding rules out those on which
+    it is not, as in the commands."""
     variant, fits, refusals = " ".join(text.split()), {}, []
     for name in context.pack.assemblies:
         try:
@@ -51,7 +51,7 @@ def read_name(context: Context, text: str) -> OneName:
         except Refusal as refusal:
             refusals.append(refusal)
     telling = [one for one in refusals if one.note != "other_assembly"]
-    in_gene = tuple(name for name, (touches, _) in fits.items() if touches)
+    in_gene = tuple(name for name, (coding, _) in fits.items() if coding)
     # A wrong base in a gene says more than a position between genes on the other assembly.
     if not fits or (telling and not in_gene and any(assumes for _, assumes in fits.values())):
         first = (telling or refusals)[0]

@@ -92,7 +92,7 @@ def outcome_of(protein: str, edits: Sequence[ResidueEdit]) -> Outcome:
     if others:
         raise unreadable("give each change apart", "Only substitutions can be listed together")
     start, end, new = _replacement(protein, edit)
-    if edit.first == 0 and edit.kind != "INS":
+    if edit.first == 0 and edit.kind not in ("INS", "DUP"):
         return Outcome(bits(Effect.start_lost), protein="p.Met1?")
     if edit.ending == "FS":
         site, new = hgvs.residue_range(protein, edit.first, edit.first + 1), edit.new[:1]

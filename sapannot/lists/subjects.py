@@ -58,6 +58,13 @@ class Subjects:
         gene = self.option(transcript).gene if transcript >= 0 else pack.gene(protein)
         return Option(transcript, protein, pack.accession(protein), gene)
 
+    def _in_each_gene(self, protein: int) -> list[Option]:
+        """Some genes, such as HBA1 and HBA2, make the same protein."""
+        own = self._of_protein(protein)
+        making = map(self.option, np.flatnonzero(self._assembly.protein == protein).tolist())
+        others = {one.gene: one for one in making if one.gene != own.gene}
+        return [self.option(own.transcript), *others.values()] if others else [own]
+
     def _of_symbol(self, name: str, protein: int) -> list[Option]:
         own = self._of_protein(protein)
         found = self.of_gene(name) if self.lookup(name)[0] == "symbol" else []
@@ -78,9 +85,10 @@ class Subjects:
         kind, proteins = self.lookup(name)
         accessions = tuple(map(self._pack.accession, proteins))
         if kind not in (*SYMBOL_KINDS, "accession"):
-            gene = self._of_protein(proteins[0]).gene if proteins else ""
-            if option := self._of_transcript(name, gene):
-                return [option]
+            genes = [one.gene for protein in proteins for one in self._in_each_gene(protein)]
+            for gene in genes or [""]:
+                if option := self._of_transcript(name, gene):
+                    return [option]
         if not kind:
             words = f"No gene, transcript or protein is named {name}; type its HGNC symbol."
             return self.of_gene(name) or Refusal("unknown_gene", "", words)
@@ -98,7 +106,8 @@ class Subjects:
             return Refusal("ambiguous_gene", "/".join(accessions), words)
         if kind in SYMBOL_KINDS:
             return self._of_symbol(name, proteins[0])
-        return [self._of_protein(proteins[0])._replace(coding_only=kind == "transcript")]
+        found = self._in_each_gene(proteins[0])
+        return [one._replace(coding_only=kind == "transcript") for one in found]
 
     def is_symbol(self, name: str) -> bool:
         return self.lookup(name)[0] in SYMBOL_KINDS
@@ -107,7 +116,7 @@ class Subjects:
         """Those that a name may belong to; none if it is unknown."""
         if not isinstance(found := self._found(name), Refusal):
             return {one.gene for one in found}
-        return {self._of_protein(protein).gene for protein in self.lookup(name)[1]}
+        return {one.gene for protein in self.lookup(name)[1] for one in self._in_each_gene(protein)}
 
     def options(self, *names: str) -> list[Option]:
         """Those of the most exact name, which the others must agree with."""
@@ -120,7 +129,8 @@ class Subjects:
             if not (found := [one for one in found if one.gene in genes]):
                 raise disagreeing(f"{first} is not {other}", f"{first} does not belong to {other}")
             if not self.is_symbol(other):
-                (one,), two = self.options(other), found[0]
+                two = found[0]
+                one = next(one for one in self.options(other) if one.gene == two.gene)
                 if one.transcript != two.transcript and not 0 <= one.protein == two.protein:
                     raise disagreeing(f"{first} is not {other}", f"{other} is another isoform")
                 found = [two._replace(other_version=one.other_version or two.other_version)]

@@ -12,7 +12,7 @@ from sapannot.consequence.table import NONE, Row
 from sapannot.genes.assembly import Assembly
 from sapannot.lists import plain
 from sapannot.lists.listing import Listing, Placed
-from sapannot.lists.pieces import NO_TAIL, Pieces
+from sapannot.lists.pieces import Pieces
 from sapannot.lists.readings import Reading, Refusal, unreadable
 from sapannot.lists.resolver import Resolver
 from sapannot.lists.spellings import parse
@@ -45,7 +45,7 @@ class VariantReader:
     def read(self, names: list[str]) -> Iterator[Listing]:
         for start in range(0, len(names), BATCH_ROWS):
             pieces = Pieces(batch := names[start : start + BATCH_ROWS])
-            odd = [] if self._one_each else np.flatnonzero(pieces.kind == NO_TAIL).tolist()
+            odd = [] if self._one_each else pieces.others().tolist()
             several = {batch[at]: found for at in odd if (found := self._alternatives(batch[at]))}
             whole = {batch[at] for at in odd if self._is_protein(batch[at])}
             if not (several or whole):
