@@ -366,8 +366,8 @@ def test_the_report_is_one_page_to_sort_and_filter(page, other_site, folder, run
     page.on("request", requests.append)
     page.goto(f"{other_site}case.html")
     genes = page.locator("td.gene")
-    page.get_by_role("button", name="Gene", exact=True).click()
-    page.get_by_role("button", name="Gene").click()
+    for _ in ("ascending", "descending"):
+        page.locator("th.gene button").click()
     expect(genes).to_have_text(["TP53", *["BRAF"] * 4])
     page.get_by_label("Filter the list").fill("140753336")
     expect(genes).to_have_count(1)

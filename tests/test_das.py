@@ -224,7 +224,9 @@ def test_a_users_track(server, run):
     found = {f["id"]: f for f in server.features("patient", "segment=chr7")}
     snvs = ["7-140753336-A-T", "7-140753337-C-T", "7-140753355-C-G", "7-140753355-C-T"]
     assert list(found) == [*snvs, "7-140755000-T-<DEL>"]
-    assert [found[name]["score"] for name in snvs] == [i["score"] for i in scored_by_vcf(run, snvs)]
+    alone = [i["score"] for i in scored_by_vcf(run, snvs)]
+    assert [found[name]["score"] for name in snvs[2:]] == alone[2:]
+    assert {found[name]["label"] for name in snvs[:2]} == {"p.Val600Lys"}
     assert found[snvs[0]]["note"] == "shared_codon"
     assert found[snvs[0]]["name"] == '<img/src=x/onerror=window.hacked=1>"&?'
     (deletion,) = server.features("patient", "segment=7:140755900,140755901")

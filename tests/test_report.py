@@ -4,8 +4,9 @@ import shutil
 import subprocess
 from collections import defaultdict
 
+import pysam
 import pytest
-from helpers import table, vcf
+from helpers import LENGTHS, table, vcf
 
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
@@ -152,6 +153,16 @@ def test_what_leaves_is_counted_and_can_be_listed(report):
         report(SICKLE, frequency_keys=["PPO"])
     with pytest.raises(DataError, match="AC=7 is no frequency"):
         report(f"{SICKLE} AC=7", frequency_keys=["AC"])
+
+
+def test_a_looked_up_frequency_outranks_the_callers_own(run, tmp_path):
+    header = f'{LENGTHS["GRCh38"]}\n##INFO=<ID=AF,Number=A,Type=Float,Description="">'
+    (source := tmp_path / "population.vcf").write_text(vcf(f"{SPLICE} AF=0.3", header=header))
+    indexed = pysam.tabix_index(str(source), preset="vcf")
+    text = vcf(f"{SPLICE} AF=0 GT 0/1", f"{LOW} AF=0.5 GT 0/1", header=header, samples=1)
+    result = run("report", "-", "--lookup", f"{indexed}:AF", "--frequency", "AF", input=text)
+    assert [row["hgvsp"] for row in table(result.stdout)] == ["p.Gly8Ser"]
+    assert "1 left out: common" in result.stderr and "warning" not in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from sapannot import Lane
 from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.genes.settled import data_folder
+from sapannot.report.annotated import with_genes
 from sapannot.server import lists
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
@@ -31,7 +32,7 @@ CASE = vcf(
 
 @pytest.fixture(scope="module")
 def context(no_user_data):
-    return Context(annotations=["gene"])
+    return Context()
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,7 @@ def file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(context, file):
-    track = UserSource(context, file, "case", [])
+    track = UserSource(with_genes(context), file, "case", [])
     return create_app(Site(context, [track], Settings(""))).test_client()
 
 
@@ -119,7 +120,7 @@ def test_a_variants_page_leads_with_the_worst_and_says_what_is_known(client):
     page = words(client, "/variant/11-89178528-C-A")
     assert "may be stop gained" in page and "≤" not in page and "p.Ser192Ter" in page
     assert "At residue 508 1,480" in words(client, "/variant/7-117559590-ATCT-A")
-    assert "Nearest to residue 621" in words(client, "/variant/7-140753274-A-G")
+    assert "Nearest to residue 620" in words(client, "/variant/7-140753274-A-G")
     page = words(client, "/variant/HBB:E7V")
     assert "pathogenic by its curators" in page and "(PM5) p.Glu7Lys" in page and " K* " in page
 
@@ -147,13 +148,13 @@ def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, context
     assert any("kinase" in one["name"] for one in lanes["Domains"]["spans"])
 
     def own(self, column):
-        return [Lane("blosum62", "Mine", "", column("blosum62") * 0 + 0.25)]
+        return [Lane("log_ratio", "Mine", "", column("log_ratio") * 0 + 0.25)]
 
     monkeypatch.setattr(type(context.plugins.features["substitution"]), "lanes", own)
     (mine,) = (
         one for one in client.get("/api/protein/HBB").json["lanes"] if one["title"] == "Mine"
     )
-    assert mine["column"] == "substitution.blosum62" and set(mine["values"]) == {0.25}
+    assert mine["column"] == "substitution.log_ratio" and set(mine["values"]) == {0.25}
 
 
 def test_search_tells_the_assembly_or_offers_both(client):

@@ -78,13 +78,6 @@ def context_of(options: Namespace) -> Context:
     return context
 
 
-def ranking_context(options: Namespace) -> Context:
-    """With the columns on genes that a ranked list uses, unless their plugin is off."""
-    if "gene" in options.plugins.annotations:
-        options.annotations = [*(options.annotations or ()), "gene"]
-    return context_of(options)
-
-
 def _add_loading(add: Callable[..., object]) -> None:
     for flag, metavar, about in (
         ("--plugin", "FILE.py", "load the plugins of a Python file"),

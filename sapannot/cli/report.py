@@ -4,9 +4,10 @@ The list is for research, and is no diagnosis."""
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
-from sapannot.cli.options import add_output, add_scoring, ranking_context, say
+from sapannot.cli.options import add_output, add_scoring, context_of, say
 from sapannot.errors import UsageError
 from sapannot.files import open_output, refuse_overwrite
+from sapannot.report.annotated import with_genes
 from sapannot.report.filters import read_panel
 from sapannot.report.shortlist import Selection, ShortList
 from sapannot.report.table import as_table
@@ -65,7 +66,7 @@ def run(options: Namespace) -> None:
     if name.endswith(_OTHER_FORMATS):
         raise UsageError(f"{options.output}: a report is written as .tsv or .html")
     inputs = options.input, options.ped, *options.panel, options.fasta, options.model
-    context, selection = ranking_context(options), _selection(options)
+    context, selection = with_genes(context_of(options)), _selection(options)
     refuse_overwrite(options.output, *inputs, *context.annotators.inputs())
     with open_output(options.output) as file:
         found = ShortList(context, options.input, selection)

@@ -9,9 +9,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 import waitress
 
-from sapannot.cli.options import ranking_context, say
+from sapannot.cli.options import context_of, say
 from sapannot.cli.tracks import add_tracks, local_igv, user_sources
 from sapannot.errors import DataError
+from sapannot.report.annotated import with_genes
 from sapannot.server.app import LONGEST_BODY, create_app
 from sapannot.server.load import MOST_CONNECTIONS
 from sapannot.server.site import LOOPBACK_NAMES, Settings, Site
@@ -56,11 +57,11 @@ def _prepare_for_threads() -> None:
 
 
 def run(options: Namespace) -> None:
-    igv, context, host = local_igv(options), ranking_context(options), options.host
+    igv, context, host = local_igv(options), context_of(options), options.host
     shared = host not in LOOPBACK_NAMES
     hosts = [host, *options.allow_host]
     settings = Settings(options.email, hosts, shared, options.allow_origin, igv)
-    tracks = user_sources(context, options)
+    tracks = user_sources(with_genes(context), options)
     _prepare_for_threads()
     app = create_app(Site(context, tracks, settings))
     try:

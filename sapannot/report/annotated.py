@@ -1,5 +1,6 @@
 """A VCF as `sapannot vcf` writes it, read back as the values of each allele."""
 
+import copy
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -20,7 +21,22 @@ from sapannot.vcf.read import open_vcf
 
 #: The text of one allele's values by table column. Missing ones are absent.
 Values = dict[str, str]
+_GENE_PLUGIN = "gene"
 _TYPES: dict[str, type] = {"Float": float, "Integer": int}
+
+
+def with_genes(context: Context) -> Context:
+    """The same, with the columns on genes that the ranking uses, unless their plugin is off."""
+    if _GENE_PLUGIN not in context.plugins.annotations:
+        return context
+    other = copy.copy(context)
+    other.options = {
+        **context.options,
+        "annotations": [*context.options["annotations"], _GENE_PLUGIN],
+    }
+    for cached in ("annotators", "keys"):
+        vars(other).pop(cached, None)
+    return other
 
 
 class Annotated(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, request
 
 from sapannot.consequence.alleles import Alleles
+from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
@@ -44,16 +45,18 @@ def protein_named(name: str) -> int:
     return found
 
 
-def looked_up(text: str, assembly: Assembly) -> tuple[dict[str, Any], Annotations, Alleles | None]:
+def looked_up(
+    context: Context, text: str, assembly: Assembly
+) -> tuple[dict[str, Any], Annotations, Alleles | None]:
     """A variant's explanation, its annotations, and its allele if it is on the genome."""
-    variant, context = one_variant(text), site().context
+    variant = one_variant(text)
     listing = next(VariantReader(assembly).read([variant]))
     scored = context.annotate(listing, assembly)
     return explanation(context, variant, scored, assembly), scored, listing.placed(assembly)
 
 
 def explained(text: str, assembly: Assembly) -> dict[str, Any]:
-    return looked_up(text, assembly)[0]
+    return looked_up(site().context, text, assembly)[0]
 
 
 @routes.get("/sources")
@@ -79,7 +82,7 @@ def protein_scores(name: str) -> dict[str, Any]:
 @routes.get("/protein/<name>/variants")
 def protein_variants(name: str) -> list[dict[str, Any]]:
     number = protein_named(name)
-    return [marked_variants(site().context, track, number) for track in user_tracks()]
+    return [marked_variants(track, number) for track in user_tracks()]
 
 
 def _features(source: Source, segment: Segment, *choices: Any) -> list[dict[str, Any]]:

@@ -15,7 +15,7 @@ from sapannot.report.tally import columns_of
 from sapannot.server.load import computed_reply
 from sapannot.server.marks import RESIDUE
 from sapannot.server.ranked import SORTS, View
-from sapannot.server.site import site, source_named, whole_number
+from sapannot.server.site import source_named, whole_number
 from sapannot.server.user_vcf import UserSource
 
 routes = Blueprint(
@@ -67,7 +67,8 @@ def _links(row: Values, assembly: str) -> dict[str, str]:
 
 @routes.get("/list/<track>")
 def page(track: str) -> str:
-    source, context = _track(track), site().context
+    source = _track(track)
+    context = source.context
     return render_template(
         "list.html",
         **list_frame(context),
@@ -90,7 +91,7 @@ def rows(track: str) -> dict[str, Any]:
         {
             **row,
             **{key: int(row[key]) for key in ("rank", "tier")},
-            **{key: value for key, value in typed(row, site().context.keys).items() if key in row},
+            **{key: value for key, value in typed(row, source.context.keys).items() if key in row},
             "links": _links(row, source.assembly.name),
         }
         for row in _rows(source, ranks[(number - 1) * PAGE_ROWS : number * PAGE_ROWS])
@@ -100,8 +101,8 @@ def rows(track: str) -> dict[str, Any]:
 
 @routes.get("/api/list/<track>.tsv")
 def download(track: str) -> Response:
-    source, columns = _track(track), columns_of(site().context.keys)
-    ranks = _ranks(source)
+    source = _track(track)
+    ranks, columns = _ranks(source), columns_of(source.context.keys)
     cells = ([row.get(column, "") for column in columns] for row in _rows(source, ranks))
     table = as_table(columns, cells, source.stored.provenance)
     response = computed_reply(table, _ROW_BYTES * len(ranks))

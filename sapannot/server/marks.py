@@ -67,6 +67,7 @@ def _on_transcript(
     )
     for row, at, residue in zip(alone, found.allele, residues_of(assembly, found), strict=True):
         stored = alleles[at].values
+        row |= typed(stored, context.keys[len(KEYS) :])
         main = all(stored.get(key) == row[key] for key in ("transcript", "refseq"))
         if main or (stored.get("gene") == row["gene"] and "joint" in stored):
             row |= typed(stored, context.keys)
@@ -74,9 +75,9 @@ def _on_transcript(
         yield int(assembly.protein[transcript]), int(residue), row
 
 
-def marked_variants(context: Context, track: UserSource, protein: int) -> dict[str, Any]:
+def marked_variants(track: UserSource, protein: int) -> dict[str, Any]:
     """A track's called alleles in a protein, or in a residue that an isoform shares with it."""
-    assembly, pack, left = track.assembly, context.pack, MOST_MARKED
+    context, assembly, pack, left = track.context, track.assembly, track.assembly.pack, MOST_MARKED
     family = [protein, *np.flatnonzero(pack.parents == protein).tolist()]
     transcripts = np.flatnonzero(np.isin(assembly.protein, family)).tolist()
     transcripts.sort(key=lambda t: (assembly.protein[t] != protein, PREFERENCE[assembly.role[t]]))

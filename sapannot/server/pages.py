@@ -145,7 +145,7 @@ def protein_page(name: str) -> str:
 
 @routes.get("/variant/<path:text>")
 def variant(text: str) -> tuple[str, int]:
-    found, scored, allele = looked_up(text, _assembly())
+    found, scored, allele = looked_up(site().page_context, text, _assembly())
     name, here = read_name(site().context, found["variant"]), _assembly().name
     status = 200 if found["effect"] or "not_coding" in found["notes"] else 404
     if status == 404 and name.refusal:

@@ -33,7 +33,7 @@ def readings(name: OneName, but: str = "") -> list[tuple[str, str]]:
     """Each assembly on which a name fits, `but` one, with what it is there."""
     context = site().context
     return [
-        (assembly, _in_brief(looked_up(name.variant, context.assembly(assembly))[0]))
+        (assembly, _in_brief(looked_up(context, name.variant, context.assembly(assembly))[0]))
         for assembly in name.assemblies
         if assembly != but
     ]

@@ -13,6 +13,7 @@ from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.settled import settled_files
+from sapannot.report.annotated import with_genes
 from sapannot.server.live_vcf import LiveVcf
 from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
 from sapannot.server.user_vcf import UserSource
@@ -50,6 +51,8 @@ class Settings(NamedTuple):
 class Site:
     def __init__(self, context: Context, tracks: Sequence[UserSource], settings: Settings) -> None:
         self.context = context
+        #: For a variant's page. Columns on genes would swell the tracks of every possible change.
+        self.page_context = with_genes(context)
         self.pack = context.pack
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly

@@ -66,7 +66,7 @@ class UserSource(Source):
                     " give --assembly"
                 )
             self.stored = StoredVcf(context, vcf, keep)
-        self.name, self.summary, self._keys = name, vcf.summary, context.keys
+        self.name, self.summary, self.context = name, vcf.summary, context
         self.assembly, self.contigs = (
             context.assembly(vcf.choice.assembly.name),
             self.stored.contigs,
@@ -140,7 +140,7 @@ class UserSource(Source):
     def listed(self, segment: Segment) -> Sequence[Table]:
         if not (alleles := list(self.alleles(*segment.places))):
             return []
-        return [features.stored_table(self.assembly.name, segment.name, self._keys, alleles)]
+        return [features.stored_table(self.assembly.name, segment.name, self.context.keys, alleles)]
 
     def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
         budget.pooled += self.changes(segment)
