@@ -118,6 +118,11 @@ def test_calls_of_several_alts_samples_and_callers(report):
     assert "2 left out: carried by no sample" in str(report.list.tally)
 
 
+def test_the_carriers_of_a_cohort(report):
+    rows = report(f"{SICKLE} . GT 0|0 0|1 . 1|1 0|0 0/0/1", samples=6)
+    assert (rows[SICKLE]["sample"], rows[SICKLE]["genotype"]) == ("S1,S3,S5", "0|1,1|1,0/0/1")
+
+
 def test_one_sample_can_be_chosen_and_a_bad_call_is_named(context, report, tmp_path):
     report(f"{SICKLE} . GT 0/1 0/0", f"{G551D} . GT 0/0 1/1", samples=2)
     assert list(rows_of(ShortList(context, tmp_path / "in.vcf", Selection(["S1"])))) == [G551D]

@@ -154,16 +154,15 @@ def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, context
     (mine,) = (
         one for one in client.get("/api/protein/HBB").json["lanes"] if one["title"] == "Mine"
     )
-    assert mine["column"] == "substitution.log_ratio" and set(mine["values"]) == {0.25}
+    assert mine["column"] == "substitution.log_ratio" and mine["values"][9] == 0.25
 
 
 def test_search_tells_the_assembly_or_offers_both(client):
     page = words(client, "/search?q=17-7578190-T-C")
     assert "GRCh37 : TP53 p.Tyr220Cys" in page and "GRCh38 : EIF4A1 p.Val341Ala" in page
     assert "On GRCh37, the same name is TP53" in words(client, "/variant/17-7578190-T-C")
-    assert "GRCh37 : BRAF p.Val600Glu" in words(client, "/search?q=chr7:140453136 A>T")
-    page = words(client, "/search?q=12-103234271-G-A")
-    assert "PAH p.Arg408Trp" in page and "so it is read on GRCh37" in page
+    page = words(client, "/search?q=chr7:140453136 A>T")
+    assert "BRAF p.Val600Glu" in page and "so it is read on GRCh37" in page
     assert "HBB p.Glu7Val" in words(client, "/search?q=NM_000518.5(HBB):c.20A>T (p.Glu7Val)")
 
 

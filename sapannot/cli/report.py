@@ -67,7 +67,7 @@ def run(options: Namespace) -> None:
         raise UsageError(f"{options.output}: a report is written as .tsv or .html")
     inputs = options.input, options.ped, *options.panel, options.fasta, options.model
     context, selection = with_genes(context_of(options)), _selection(options)
-    refuse_overwrite(options.output, *inputs, *context.annotators.inputs())
+    refuse_overwrite(options.output, *inputs)
     with open_output(options.output) as file:
         found = ShortList(context, options.input, selection)
         if name.endswith((".html", ".htm")):

@@ -1,10 +1,9 @@
 """A VCF as `sapannot vcf` writes it, read back as the values of each allele."""
 
 import copy
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -67,7 +66,8 @@ def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
             for pieces, counts in results:
                 summary.add(counts)
                 summary.check(name)
-                yield b"".join(pieces).replace(b"\r\n", b"\n").split(b"\n")[:-1]
+                text = b"".join(pieces)
+                yield (text.replace(b"\r\n", b"\n") if b"\r" in text else text).split(b"\n")[:-1]
             summary.remarks += context.annotators.remarks(summary.annotated)
 
         yield Annotated(name, header, choice, summary, batches())
@@ -96,23 +96,24 @@ class InfoReader:
 
     def __init__(self, keys: Sequence[Key]) -> None:
         self._columns = {key.info: key.column for key in keys}
-        names = "|".join(map(re.escape, self._columns))
-        self._entries = re.compile(rf";({names})=([^;]*)").findall
+        # Neighbouring alleles share most entries: all those of their gene.
+        self._entry = lru_cache(1 << 12)(self._decoded)
+
+    def _decoded(self, entry: str) -> tuple[str, str] | None:
+        key, _, text = entry.partition("=")
+        if key not in self._columns or text in ("", "."):
+            return None
+        # A value stays one cell of one line.
+        return self._columns[key], " ".join(unquote(text).split()) if "%" in text else text
 
     def __call__(self, info: str, alts: int) -> list[Values]:
         """The values of each ALT."""
-        entries, columns = self._entries(f";{info}"), self._columns
+        # Our keys stand last, after the file's own.
+        entries = info[info.rfind(";", 0, max(info.find("SAP_"), 0)) + 1 :].split(";")
         if alts == 1:
-            found = [{columns[key]: text for key, text in entries if text != "."}]
-        else:
-            found = [{} for _ in range(alts)]
-            for key, texts in entries:
-                for values, text in zip(found, texts.split(","), strict=False):
-                    if text != ".":
-                        values[columns[key]] = text
-        for values in found if "%" in info else ():
-            for column, text in values.items():
-                if "%" in text:
-                    # A value stays one cell of one line.
-                    values[column] = " ".join(unquote(text).split())
+            return [dict(filter(None, map(self._entry, entries)))]
+        found: list[Values] = [{} for _ in range(alts)]
+        for key, _, texts in (entry.partition("=") for entry in entries):
+            for values, text in zip(found, texts.split(","), strict=False):
+                values.update(filter(None, [self._entry(f"{key}={text}")]))
         return found

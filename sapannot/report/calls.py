@@ -20,6 +20,8 @@ _HEADER = "".join([
 ])  # fmt: skip
 # In cyvcf2's array of genotypes: an allele that was not called, and the padding after the last.
 _NOT_CALLED, _PADDING = -1, -2
+# Up to here, lists are quicker than arrays.
+_FEW_SAMPLES = 4
 
 
 class Call(NamedTuple):
@@ -41,9 +43,13 @@ class Calls:
         #: (samples, ploidy + 1), of which the last column is the phase; None without GT.
         self.genotypes = record.genotype.array() if "GT" in self._keys else None
 
-    def carriers(self, alt: int) -> np.ndarray | None:
-        """Whether each sample has the allele; None if the record has no GT."""
-        return None if self.genotypes is None else (self.genotypes[:, :-1] == alt).any(1)
+    def carriers(self, alt: int, samples: np.ndarray) -> list[int]:
+        """Those of some samples that have the allele; all of them if the record has no GT."""
+        if self.genotypes is None:
+            return samples.tolist()
+        if len(samples) <= _FEW_SAMPLES:
+            return [one for one in samples.tolist() if alt in self.genotypes[one].tolist()[:-1]]
+        return samples[(self.genotypes[samples, :-1] == alt).any(1)].tolist()
 
     def _numbers(self, key: str, sample: int) -> list[float]:
         return self._record.format(key)[sample].tolist() if key in self._keys else []

@@ -105,6 +105,11 @@ def _predicted(effect: str, note: str, score: float, exact: bool, elsewhere: boo
     return Verdict(Tier.no_protein_change, -1, in_words(effect) or "not coding")
 
 
+def is_assessed(values: Values) -> bool:
+    """Far from exons an allele may have only looked-up values, which rank nothing."""
+    return "effect" in values or "known" in values
+
+
 def judged(values: Values) -> Verdict:
     (score, elsewhere), effect, note = _highest(values), values.get("effect"), values.get("note")
     exact = float(values.get("score", -1)) == score

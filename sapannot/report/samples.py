@@ -84,8 +84,7 @@ class Samples:
         """None if no chosen sample has the allele. Without GT, any of them may have it."""
         if calls is None:
             return []
-        has = calls.carriers(alt)
-        samples = (self.chosen if has is None else self.chosen[has[self.chosen]]).tolist()
+        samples = calls.carriers(alt, self.chosen)
         return [self._carrier(calls, sample, alt, chromosome) for sample in samples] or None
 
     def cells(self, carriers: Sequence[Carrier]) -> Values:

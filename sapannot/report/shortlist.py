@@ -12,7 +12,7 @@ from sapannot.report.annotated import Annotated, InfoReader, Values, annotated, 
 from sapannot.report.calls import Calls, read_calls
 from sapannot.report.filters import Frequencies, Panel
 from sapannot.report.inheritance import Origin
-from sapannot.report.ranking import Tier, Verdict, genes_of, judged, order
+from sapannot.report.ranking import Tier, Verdict, genes_of, is_assessed, judged, order
 from sapannot.report.samples import Carrier, Samples
 from sapannot.report.tally import Exit, Tally, columns_of, first_exit, may_be_listed
 
@@ -67,19 +67,20 @@ class ShortList:
 
     def _add(self, lines: list[bytes], vcf: Annotated) -> None:
         self.tally.count_structural(lines)
-        records, found = [], []
+        records, found, silent = [], [], 0
         for line in lines:
-            if b"SAP_" not in line:
+            if b"SAP_EFFECT=" not in line and b"SAP_KNOWN=" not in line:
                 continue
             cells = line.split(b"\t", 8)
             if not (self.selection.everything or may_be_listed(cells[7])):
-                self.tally.count(Exit.no_protein_change)
+                silent += 1
                 continue
             alleles = self._read_info(cells[7].decode(errors="replace"), cells[4].count(b",") + 1)
-            own = [_Candidate(at, one, judged(one)) for at, one in enumerate(alleles, 1) if one]
-            if own:
+            assessed = ((at, one) for at, one in enumerate(alleles, 1) if is_assessed(one))
+            if own := [_Candidate(at, one, judged(one)) for at, one in assessed]:
                 records.append(cells)
                 found.append(own)
+        self.tally.left[Exit.no_protein_change] += silent
         samples = vcf.header.samples
         every = read_calls(records, samples, vcf.name) if samples and records else repeat(None)
         for cells, own, calls in zip(records, found, every, strict=False):
@@ -113,7 +114,7 @@ class ShortList:
         values["variant"] = f"{contig}-{position}-{ref}-{alts[alt - 1]}"
         values |= fixed_values(name, quality, passed)
         values |= self.samples.cells(carriers)
-        cells = "\0".join([values.get(column, "") for column in self.columns])
+        cells = "\0".join(map(values.get, self.columns, repeat("")))
         kept = carriers if self.samples.people else ()
         self._entries.append(_Entry(leaves, verdict, order(verdict, values), genes, kept, cells))
 

@@ -3,10 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-import numpy as np
-
-from sapannot.output.table import table_rows
-from sapannot.output.text import Part
+from sapannot.output.table import as_text
 
 RESEARCH_ONLY = "For research. The ranks rest on predictions, and are no diagnosis."
 _BATCH = 5000
@@ -20,5 +17,5 @@ def as_table(
     ).encode()
     rest = iter(rows)
     while batch := list(islice(rest, _BATCH)):
-        (variants, *others), codes = zip(*batch, strict=True), np.arange(len(batch))
-        yield table_rows(variants, [[Part(cells, codes)] for cells in others])
+        lines = (as_text("\0".join([cell or "." for cell in row])) for row in batch)
+        yield "\n".join([*lines, ""]).replace("\0", "\t").encode()

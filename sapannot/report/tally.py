@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from enum import Enum
+from enum import StrEnum
 
 from sapannot.output.fields import Key
 from sapannot.report.ranking import TITLES, Tier
@@ -15,7 +15,7 @@ _SILENT = re.compile(rb"SAP_EFFECT=(?:synonymous|intron|[35]_prime_UTR)_variant;
 _SYMBOLIC = re.compile(rb"<(?:DEL|DUP|INV|INS|CNV)[:>]")
 
 
-class Exit(Enum):
+class Exit(StrEnum):
     """Why an allele leaves. The first that applies counts."""
 
     no_protein_change = "no change of a protein or near a splice site"

@@ -16,6 +16,7 @@ from sapannot.errors import DataError
 from sapannot.genes.places import place_of
 from sapannot.report.annotated import Annotated, InfoReader, Values, failed, fixed_values
 from sapannot.report.calls import Calls, read_calls
+from sapannot.report.ranking import is_assessed
 from sapannot.scoring.annotate import MISSING
 from sapannot.scoring.calibration import SCALE
 from sapannot.server.ranked import Ranking
@@ -137,7 +138,7 @@ class StoredVcf:
                 if passed and holds(carried, alt):
                     highest_called = max(highest_called, score)
                     truncates |= {*values.get("effect", "").split("|")} <= TRUNCATING
-                if values:
+                if is_assessed(values):
                     self.ranking.add(offset, alt, values, holds(carried, alt), passed)
             if truncates:
                 truncating.append(start)
