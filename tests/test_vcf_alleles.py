@@ -286,7 +286,7 @@ def test_an_allele_that_is_coding_only_in_another_isoform_says_so(annotator):
 
 def test_unknown_bases_never_make_a_coding_effect_certain(annotate):
     # Two bases before an acceptor site, where the intron is unknown, and far from it.
-    near, far = annotate("7 140753397 A ACT", "7 140753412 A ACT")
+    near, far = annotate("7 140753397 T TCT", "7 140753412 T TCT")
     assert (near["effect"], near["note"]) == (
         "frameshift_variant|splice_region_variant",
         "flank_unknown|near_splice",

@@ -13,8 +13,8 @@ _UNKNOWN_BEYOND_UNIT, _MOST_UNKNOWN = 6, 300
 
 class Reach(NamedTuple):
     """By how many bases an indel can move one way: for `certain`; as far as is `possible` if
-    unknown bases allow it; and to the last known base that `agreed`. `agreeing` counts those beyond an
-    unknown one."""
+    unknown bases allow it; and to the last known base that `agreed`. `agreeing` counts those beyond
+    an unknown one."""
 
     certain: int = 0
     possible: int = 0
