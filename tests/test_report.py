@@ -251,7 +251,7 @@ def test_the_command_writes_a_safe_table_and_keeps_its_inputs(run, tmp_path):
     text = vcf(f"{SICKLE} . GT 0/1", f"{SPLICE} . GT 0/1", samples=1).replace("S0", "=1+1")
     result = run("report", "-", "--gene", "HBB", input=text)
     (row,) = table(result.stdout)
-    assert row["sample"] == "'=1+1" and row["gene_disease"] != "."
+    assert row["sample"] == "'=1+1" and float(row["missense_z"]) < 0
     assert "For research" in result.stdout and "1 left out: outside the panel" in result.stderr
     (panel := tmp_path / "panel.tsv").write_text("HBB\n")
     assert "replace the input" in run("report", "-", "--panel", panel, "-o", panel, status=2).stderr

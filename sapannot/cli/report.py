@@ -75,7 +75,8 @@ def run(options: Namespace) -> None:
 
             file.write(report_page(context, found, options.explain).encode())
         else:
-            file.writelines(as_table(found.columns, found.rows(), context.provenance(found.choice)))
+            provenance = context.provenance(found.choice)
+            file.writelines(as_table(found.columns, context.keys, found.rows(), provenance))
     say(found.summary)
     say(found.tally)
     if "AF" in found.frequencies.keys and found.samples.names:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from sapannot.output.fields import Key
 from sapannot.output.table import as_text
 
 RESEARCH_ONLY = "For research. The ranks rest on predictions, and are no diagnosis."
@@ -10,12 +11,16 @@ _BATCH = 5000
 
 
 def as_table(
-    columns: Sequence[str], rows: Iterable[Sequence[str]], provenance: str
+    columns: Sequence[str], keys: Sequence[Key], rows: Iterable[Sequence[str]], provenance: str
 ) -> Iterator[bytes]:
-    yield "\n".join(
-        [f"##sapannot={provenance}", f"##{RESEARCH_ONLY}", "\t".join(columns), ""]
-    ).encode()
-    rest = iter(rows)
+    """`keys` tell which columns are numbers, whose minus sign starts no formula."""
+    numbers, rest = {key.column for key in keys if key.type != "String"}, iter(rows)
+    yield f"##sapannot={provenance}\n##{RESEARCH_ONLY}\n".encode()
+    yield "\t".join(columns).encode() + b"\n"
     while batch := list(islice(rest, _BATCH)):
-        lines = (as_text("\0".join([cell or "." for cell in row])) for row in batch)
-        yield "\n".join([*lines, ""]).replace("\0", "\t").encode()
+        filled = ([cell or "." for cell in cells] for cells in zip(*batch, strict=True))
+        safe = [
+            cells if column in numbers else as_text("\0".join(cells)).split("\0")
+            for column, cells in zip(columns, filled, strict=True)
+        ]
+        yield "\n".join([*map("\t".join, zip(*safe, strict=True)), ""]).encode()

@@ -104,7 +104,7 @@ def download(track: str) -> Response:
     source = _track(track)
     ranks, columns = _ranks(source), columns_of(source.context.keys)
     cells = ([row.get(column, "") for column in columns] for row in _rows(source, ranks))
-    table = as_table(columns, cells, source.stored.provenance)
+    table = as_table(columns, source.context.keys, cells, source.stored.provenance)
     response = computed_reply(table, _ROW_BYTES * len(ranks))
     response.mimetype = "text/tab-separated-values"
     response.headers["Content-Disposition"] = f'attachment; filename="{source.name}.tsv"'
