@@ -28,7 +28,8 @@ function listVariants(variants, complete) {
     const cells = [
       [link, " ", element("span", { className: "small" }, one.name ?? "")],
       [element("a", { href: `?assembly=${encodeURIComponent(assembly)}&at=${one.position}` }, one.position)],
-      [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? ""],
+      [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? "",
+        one.protein !== accession && element("span", { className: "small" }, ` on ${one.refseq ?? one.transcript}`)],
       [one.effect.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ")],
       scoreText(one) ? [swatch, scoreText(one)] : [],
       [element("span", { className: one.class ?? "" }, one.class ?? ""), " ", one.known && element("span", { className: "tag" }, `known: ${one.known}`)],
