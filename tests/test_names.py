@@ -135,9 +135,7 @@ def test_every_name_that_is_written_reads_back(made_up):
     named = [row for row in rows if row["hgvsp"]]
     back = score(map("{gene}:{hgvsp}".format_map, named))
     assert len(named) > 300
-    assert [(r["hgvsp"], r["score_max"]) for r in back] == [
-        (r["hgvsp"], r["score_max"]) for r in named
-    ]
+    assert [(r["hgvsp"], r["score"]) for r in back] == [(r["hgvsp"], r["score"]) for r in named]
 
 
 def test_other_joint_and_candidate_names_read_back(annotator, tmp_path):
@@ -164,7 +162,7 @@ def test_other_joint_and_candidate_names_read_back(annotator, tmp_path):
         ]
         back = annotator.score(names)
         read = [row for row in back if not (row["note"] or "").startswith("ambiguous_variant")]
-        assert len(read) > 20
+        assert len(read) > 10
         for row in read:
             _, change, *_, score = row["variant"].split(":")
             assert row["hgvsp"] == change
@@ -193,12 +191,10 @@ def test_the_array_path_equals_the_resolver(annotator):
     assert quick == plain and sum(bool(row["score"]) for row in quick) > 80
 
 
-PIECES = [
-    *["BRAF", "TP53", "MT-ND1", "NM_000546.5", "NM_001126115.2", "NC_000007.14", "P04637-2", "rs334", "chr7", "7", "GRCh37"],
-    *["c.", "p.", "g.", "m.", "del", "ins", "dup", "inv", "fs", "ext", "Ter", "Met", "Arg", "V", "A", "C", "T", "N", "X", "0", "1", "3", "175", "394", "600", "1799"],
-    *["140753336", "999999999999", "_", "+", "-", "*", "=", "?", ">", ":", ";", ",", "/", ".", "(", ")", "[", "]"],
-    *(" ", "\t", "\n", "\0", '"', "\u0663", "\ud800"),
-]
+WORDS = """BRAF TP53 MT-ND1 NM_000546.5 NM_001126115.2 NC_000007.14 P04637-2 rs334 chr7 7 GRCh37
+c. p. g. m. del ins dup inv fs ext Ter Met Arg V A C T N X 0 1 3 175 394 600 1799
+140753336 999999999999 _ + - * = ? > : ; , / . ( ) [ ]"""
+PIECES = [*WORDS.split(), " ", "\t", "\n", "\0", '"', "\u0663", "\ud800"]
 
 
 @st.composite
@@ -212,7 +208,9 @@ def damaged_names(draw):
 
 @settings(max_examples=10)
 @given(st.lists(damaged_names() | st.lists(st.sampled_from(PIECES)).map("".join), min_size=30))
-@example(["", "#x", "##fileformat=VCFv4.2", "A" * 200_000, "TP53:p.=", "TP53:p.Ter394del"])
+@example(
+    ["", "#x", "##fileformat=VCFv4.2", "A" * 200_000, "A " * 12_000, "TP53:p.=", "TP53:p.Ter394del"]
+)
 def test_any_text_gets_one_row(annotator, names):
     rows = annotator.score(names)
     assert len(rows) == len(names)

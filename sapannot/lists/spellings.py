@@ -47,6 +47,8 @@ _TYPESET = str.maketrans(
     | {"\u2192": ">", "\u2217": "*", "\u0394": "delta", "\u2206": "delta"}
 )
 _IDENTIFIER = re.compile(r"[NXY][MP]_\d|ENS[TP]\d", re.I)
+_MITOCHONDRION = {"M", "MT", "CHRM", "CHRMT", "NC_012920", "NC_012920.1"}
+_MOST_SUBJECTS = 6
 
 
 class Site(NamedTuple):
@@ -116,14 +118,12 @@ def _part(kind: str, match: re.Match[str], earlier: Name) -> dict | None:
         late = earlier.site or earlier.coding or earlier.residues or earlier.genomic
         if late and not _IDENTIFIER.match(match[0]) and match.string[match.start() - 1] != "(":
             return None
-        return {"subjects": (*earlier.subjects, match[0])}
+        crowded = len(earlier.subjects) >= _MOST_SUBJECTS
+        return None if crowded else {"subjects": (*earlier.subjects, match[0])}
     if kind == "rsid":
         # RS1 is a gene.
         return {"rsid": int(match[1])} if match[0] != "RS1" and int(match[1]) > 1 else None
     return {"assembly": match[0]} if kind == "assembly" else {}
-
-
-_MITOCHONDRION = {"M", "MT", "CHRM", "CHRMT", "NC_012920", "NC_012920.1"}
 
 
 def match_variant(text: str) -> bool:

@@ -54,7 +54,9 @@ class Survey:
                 elif needs_assembly(contig):
                     others.append(name)
         quick = (
-            Alleles(*(column[placed.rows.searchsorted(rows)] for column in placed.alleles[:3]), {})
+            Alleles._make(
+                [*(one[placed.rows.searchsorted(rows)] for one in placed.alleles[:3]), {}]
+            )
             for placed, _ in found
         )
         self.unsaid += len(rows) + len(others)
