@@ -73,6 +73,13 @@ def is_same(row, truth):
     key, on = ("hgvsc", "refseq") if row["hgvsc"] else ("hgvsp", "protein")
     if row[on] == truth[on] and (row[key] or row["effect"]) == (truth[key] or truth["effect"]):
         return True
+    # A `delins` gives no REF, which would show the unchanged bases among unknown ones.
+    if (
+        "delins" in row["variant"]
+        and ";" in f"{truth['hgvsc']}"
+        and row["effect"] == truth["effect"]
+    ):
+        return row[on] == truth[on]
     # Unknown bases beside an indel stop its shift; a VCF's anchor tells one more of them.
     return "flank_unknown" in f"{row['note']} {truth['note']}" and row["gene"] == truth["gene"]
 

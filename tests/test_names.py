@@ -66,6 +66,7 @@ REFUSED = {
     "HBB E6V": "wild_type_mismatch:Pro6 (try E7V)",
     "TP53:c.96+111G>A": "no_such_intron:it has 109 bases",
     "P69905:c.134C>T": "ambiguous_variant:NM_000517.6 or NM_000558.5",
+    "CACNA1C G406R": "ambiguous_variant:NM_000719.7 or NM_001167623.2",
     "7 140753336 A T,G": "ambiguous_variant:7 140753336 A T or 7 140753336 A G",
     "NC_000007.13:g.140453136A>T": "other_assembly:GRCh37",
     "NM_007294.3:c.5266dup": "other_version:give it on NM_007294.4",
@@ -171,7 +172,17 @@ def test_other_joint_and_candidate_names_read_back(annotator, tmp_path):
 
 def test_the_array_path_equals_the_resolver(annotator):
     assembly, pick = annotator.assembly("GRCh38"), random.Random(1)
-    genes = ["MUTYH", "MECP2", "KRAS", "NM_004333.6", "P69905", "TYR", "SHOX", "HER2", "NM_000546"]
+    genes = [
+        "MUTYH",
+        "CACNA1C",
+        "KRAS",
+        "NM_004333.6",
+        "P69905",
+        "TYR",
+        "SHOX",
+        "HER2",
+        "NM_000546",
+    ]
     tails = {
         "c.": lambda: f"{pick.randint(0, 700)}{'>'.join(pick.choices('ACGT', k=2))}",
         "": lambda: f"{pick.choice('AGLSPM')}{pick.randint(0, 200)}{pick.choice('AGX*=')}",

@@ -57,6 +57,7 @@ def read(tmp_path_factory):
         ("chrom,pos,ref,alt\n7,140753336,A,T,G\n", ["."]),
         ("PAH,AR,p.P281L\nAR,p.P281L,PAH\n", [".", "."]),
         ("Carriers of BRAF V600E\ngene,change\nTP53,R175H\nBRAF,\n", ["p.Arg175His", "."]),
+        ('"BR\nAF",V600E,x\nTP53,R175H,"y', [".", "p.Arg175His"]),
         (MAF, BRAF),
         (ANNOVAR, BRAF),
         (ANNOVAR.replace(" ", "\t"), BRAF),

@@ -46,10 +46,11 @@ class ListFile:
                 cells.check_quotes(row, separator)
         except csv.Error as error:
             raise DataError(f"{self._name}: {error}") from None
+        if len(rows) < len(lines) or (rows and "\n" in "".join(rows[-1])):
+            rows = [[cell.replace("\n", " ") for cell in row] for row in rows]
         if "#" in text:
             rows = [row for row in rows if row and not cells.is_comment(row[0])]
-        names = self._by_header(self._layout, rows) if self._layout else self._by_content(rows)
-        return [" ".join(name.split()) for name in names] if '"' in text else names
+        return self._by_header(self._layout, rows) if self._layout else self._by_content(rows)
 
     def _without_comments(self, names: list[str]) -> list[str]:
         """ANNOVAR's input may have any words after its five columns."""

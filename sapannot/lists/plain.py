@@ -68,8 +68,14 @@ def on_proteins(pieces: Pieces, assembly: Assembly, subjects: Subjects) -> Chang
     wild, position = wild[pieces.head[row]], pieces.number[row] - 1
     stored = pack.residues.take(pack.starts[protein] + position, mode="clip")
     fit = np.flatnonzero((position <= pack.lengths[protein]) & (stored == wild))
-    parent, shared = pack.shared(protein[fit], position[fit])
-    at = fit[_unanimous(row[fit], pack.starts[parent] + shared)]
+    # A row that fits several proteins must have one codon on all; -1 less the index is no place.
+    site, first = -1 - fit, run_starts(row[fit])
+    crowded = np.flatnonzero(~(first & np.append(first[1:], True)) & (transcript[fit] >= 0))
+    if len(crowded):
+        on = transcript[fit[crowded]]
+        base = assembly.mapper.cds_start[on] + 3 * position[fit[crowded]]
+        site[crowded] = sum(assembly.mapper.to_genome(on, base + step) for step in (0, 2))
+    at = fit[_unanimous(row[fit], site)]
     new = pieces.new[row[at]]
     mutant = np.where(new < 0, wild[at], new)
     return Changes(row[at], protein[at], position[at], mutant, transcript[at])

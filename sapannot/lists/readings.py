@@ -39,7 +39,7 @@ def ambiguous(choices: tuple[str, ...]) -> Refusal:
 
 class Reading(NamedTuple):
     """An `allele`; or on a protein, the residue at `position` becoming `mutant`, or another
-    `outcome` there. Two readings are one variant if they share any of their `identities`."""
+    `outcome` there. `where` tells it apart on the genome, and `site` among the stored proteins."""
 
     transcript: int = NONE
     protein: int = NONE
@@ -48,6 +48,13 @@ class Reading(NamedTuple):
     position: int = 0
     mutant: int = NONE
     outcome: Outcome | None = None
-    identities: frozenset[Hashable] = frozenset()
+    where: Hashable = None
+    site: tuple[int, int] | None = None
     #: Whether it would be another variant on another assembly.
     assumes: bool = False
+
+    def is_same(self, other: "Reading") -> bool:
+        """Isoforms may have one residue from different exons, so the genome decides if it can."""
+        if self.where and other.where and not (self.site and self.protein == other.protein):
+            return self.where == other.where
+        return self.site == other.site

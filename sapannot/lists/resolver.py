@@ -18,9 +18,9 @@ from sapannot.lists import bases, proteins
 from sapannot.lists.assemblies import needs_assembly, stated_assembly
 from sapannot.lists.edits import ResidueEdit
 from sapannot.lists.readings import Allele, Reading, Refusal, ambiguous, disagreeing, unreadable
+from sapannot.lists.residue_names import ResidueNames
 from sapannot.lists.spellings import Name, parse
 from sapannot.lists.subjects import Option, Subjects
-from sapannot.residues import LETTERS
 
 _FLANK_OF_GENE, _CODON, _REPEAT = 5_000, 2, 100
 
@@ -30,9 +30,9 @@ class Resolver:
 
     def __init__(self, assembly: Assembly) -> None:
         self.assembly, self.subjects = assembly, Subjects(assembly)
-        self._sequence = lru_cache(2000)(lambda protein: assembly.pack.sequence(protein) + "*")
         self._pages = Pages(assembly.dna)
         self._view = lru_cache(2000)(partial(Transcript, assembly, pages=self._pages))
+        self._residues = ResidueNames(assembly, self.subjects, self._view)
 
     @cached_property
     def _known(self) -> Known:
@@ -109,7 +109,7 @@ class Resolver:
         if reading.allele:
             return reading.allele[0]
         placed = reading.transcript >= 0
-        return self._codon(reading.transcript, reading.position)[1] if placed else NONE
+        return self._residues.codon(reading.transcript, reading.position)[1] if placed else NONE
 
     def _on_gene(self, name: Name, allele: Allele | None) -> Reading:
         if not name.subjects:
@@ -124,7 +124,7 @@ class Resolver:
         if not found:
             raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
         first = found[0][1]
-        others = [one for one, other in found if not other.identities & first.identities]
+        others = [one for one, other in found if not other.is_same(first)]
         if others := others + doubtful:
             raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
         return first
@@ -156,7 +156,7 @@ class Resolver:
     def _on_option(self, option: Option, name: Name, allele: Allele | None) -> Reading:
         notes = NOTE["other_version"] * option.other_version
         if not (name.coding or allele):
-            return self._in_protein_terms(option, name.residues)._replace(notes=notes)
+            return self._residues.read(option, name.residues)._replace(notes=notes)
         if option.transcript < 0:
             words = f"{option.label} has no stored transcript; type the change in protein terms."
             raise Refusal("not_placed", "", words, option.protein)
@@ -181,7 +181,7 @@ class Resolver:
             self.subjects.check_version(option, base, confirmed or bool(name.residues or given))
         # An isoform without a protein only places the allele; the gene's transcripts report it.
         reported = option.transcript if option.protein >= 0 else NONE
-        return Reading(reported, NONE, notes, given or allele, identities=frozenset([allele]))
+        return Reading(reported, NONE, notes, given or allele, where=allele)
 
     def _compare(
         self, option: Option, edits: Sequence[ResidueEdit], allele: Allele, outcome: Outcome
@@ -191,56 +191,3 @@ class Resolver:
             found = outcome.protein or "another change"
             cause = f"on {option.label} the bases give {found}"
             raise disagreeing(f"the bases give {found}", cause)
-
-    def _codon(self, transcript: int, position: int) -> tuple[int, ...]:
-        """The places of its bases."""
-        mapper = self.assembly.mapper
-        bases = mapper.cds_start[transcript] + 3 * position + np.arange(3)
-        return tuple(mapper.to_genome(np.full(3, transcript), bases).tolist())
-
-    def _on_stored_protein(
-        self, option: Option, edits: Sequence[ResidueEdit]
-    ) -> tuple[Option, Sequence[ResidueEdit]]:
-        """The same edits on a transcript of the gene that has a protein and all their codons."""
-        view, mapper = self._view(option.transcript), self.assembly.mapper
-        first, last = min(edits).first, max(edit.last for edit in edits)
-        wanted = mapper.coding_places(option.transcript)[3 * first : 3 * last + 3]
-        for other in (
-            self.subjects.of_gene(option.gene) if 0 < first <= last < len(view.stored) else ()
-        ):
-            places = mapper.coding_places(other.transcript)
-            for at in np.flatnonzero(places[::3] == wanted[0]).tolist():
-                same = np.array_equal(places[3 * at : 3 * at + len(wanted)], wanted)
-                if same and at and other.protein >= 0 and wanted.min() >= 0:
-                    step = at - first
-                    moved = [e._replace(first=e.first + step, last=e.last + step) for e in edits]
-                    if proteins.fits(self._sequence(other.protein), moved):
-                        return other, moved
-        return option, edits
-
-    def _in_protein_terms(self, option: Option, edits: Sequence[ResidueEdit]) -> Reading:
-        if option.other_version:
-            self.subjects.check_version(option, 3 * max(edits).last, True)
-        if option.protein < 0:
-            option, edits = self._on_stored_protein(option, edits)
-        transcript, number = option.transcript, option.protein
-        stored = protein = self._sequence(number) if number >= 0 else ""
-        if not proteins.fits(protein, edits) and transcript >= 0:
-            # The genome's residue is not always the stored protein's.
-            protein = self._view(transcript).protein
-        if not proteins.fits(protein, edits):
-            raise proteins.mismatch(stored or protein, edits, option)
-        outcome, position = proteins.outcome_of(protein, edits), min(edits).first
-        identities: set[object] = {self._codon(transcript, position)} if transcript >= 0 else set()
-        if number >= 0:
-            site = self.assembly.pack.shared(np.array([number]), np.array([position]))
-            identities.add((site[0].item(), site[1].item()))
-        reading = Reading(transcript, number, position=position, identities=frozenset(identities))
-        edit, *others = edits
-        if (
-            protein is stored
-            and edit.kind == "SUB"
-            and not (others or edit.ending or edit.new == "?")
-        ):
-            return reading._replace(mutant=LETTERS.index(edit.new))
-        return reading._replace(outcome=outcome)
