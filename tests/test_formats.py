@@ -169,15 +169,14 @@ def test_options_that_do_not_fit_are_refused(write, name, options, cause):
 
 
 def test_many_alts_take_memory_in_proportion(write):
-    alts = ("A" + "".join(bases) for bases in islice(product("ACGT", repeat=160), 500))
+    alts = ("A" + "".join(bases) for bases in islice(product("ACGT", repeat=400), 500))
     content = vcf(f"7 140753264 N {','.join(alts)}")
-    write(vcf(DELETION), "out.tsv")
     tracemalloc.start()
     rows = table(write(content, "out.tsv"))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    # A copy of ALT for each row would take 40 MB.
-    assert len({row["alt"] for row in rows}) == 500 and peak < 20e6
+    # A copy of ALT for each row would take 100 MB.
+    assert len({row["alt"] for row in rows}) == 500 and peak < 50e6
 
 
 def test_multiqc_shows_the_statistics(write, tmp_path):

@@ -6,6 +6,7 @@ records are compressed into the range, and empty deflate blocks fill the rest.
 
 import struct
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +22,7 @@ from sapannot.tracks.saturation import Saturation, coding_blocks, scored_exons
 from sapannot.tracks.score_vcf import vcf_header, vcf_records
 
 _WINDOW_BITS, _FIRST_LEAF_BIN = 14, 4681
-# About twice what the fullest windows of the human genome take.
+# About twice what the fullest windows of the human genome take, before annotations.
 _BYTES_PER_BASE, _BYTES_PER_WINDOW = 112, 1024
 # Both a block's text and its compressed size must stay under 64 KiB.
 _BLOCK_TEXT, _BLOCK_ROOM = 60_000, 40_000
@@ -88,9 +89,15 @@ class LiveVcf:
             return self._head if number < 0 else BGZF_END
         assembly, low = self._assembly, int(self._places[number])
         places = coding_blocks(assembly).within(low, low + (1 << _WINDOW_BITS)).places()
-        snvs = Saturation(self._scorer, assembly, places).snvs(self._annotators)
-        records = vcf_records(assembly, self._names[low >> CONTIG_SHIFT], snvs)
-        return _bgzf(records, int(self._offsets[number + 1] - self._offsets[number]))
+        saturation, contig = (
+            Saturation(self._scorer, assembly, places),
+            self._names[low >> CONTIG_SHIFT],
+        )
+        size = int(self._offsets[number + 1] - self._offsets[number])
+        # A plugin's text has no bound. Where it overflows the window, the scores are still served.
+        with suppress(OverflowError):
+            return _bgzf(vcf_records(assembly, contig, saturation.snvs(self._annotators)), size)
+        return _bgzf(vcf_records(assembly, contig, saturation.snvs()), size)
 
     def read(self, start: int, end: int) -> Iterator[bytes]:
         while start < end:
