@@ -34,6 +34,8 @@ BRAF = [
 def test_spellings(annotator, spellings, change):
     rows = annotator.score(spellings)
     assert [row.pop("variant") for row in rows] == spellings
+    # A variant in protein terms has no place on the genome.
+    rows = [row | dict.fromkeys(("chrom", "pos", "ref", "alt")) for row in rows]
     assert rows == [rows[0]] * len(rows) and rows[0]["hgvsp"] == change and rows[0]["score"] > 0.5
 
 

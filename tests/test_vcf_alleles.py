@@ -100,7 +100,10 @@ def test_every_key_of_a_missense_change(annotate):
     assert (score := found.pop("score")) == found.pop("score_max")
     assert 0.5 <= float(found.pop("conf")) <= 1
     assert found.pop("acmg", "PP3").startswith("PP3")
+    assert all(found.pop(key) for key in ("disease", "known_source", "known_same_residue"))
     assert found == {
+        "known": "pathogenic",
+        "known_id": "ClinVar:13961|VAR_018629|rs113488022",
         "gene": "BRAF",
         "transcript": "ENST00000646891.2",
         "protein": "P15056",

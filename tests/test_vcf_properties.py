@@ -15,7 +15,6 @@ import sapannot
 from sapannot import chunks, runners
 from sapannot.arrays import group_keys
 from sapannot.lists.run import score_file
-from sapannot.output.fields import KEYS
 from sapannot.vcf import byte_scan
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
@@ -53,11 +52,12 @@ def plain_line(annotator, line):
     contig, position, name, ref, listed, quality, passed, info = line.split("\t")
     kept = [entry for entry in info.split(";") if entry != "." and not entry.startswith("SAP_")]
     rows = [annotator.score(f"{contig}:{position}:{ref}:{alt}")[0] for alt in listed.split(",")]
-    for key in KEYS:
+    for key in annotator.keys:
         values = [row[key.column] if row["gene"] else None for row in rows]
         texts = [f"{v:.3f}" if isinstance(v, float) else v or "." for v in values]
         if set(texts) != {"."}:
-            kept.append(f"{key.info}={','.join(texts).replace('=', '%3D')}")
+            encoded = (re.sub("[=, ;]", lambda c: f"%{ord(c[0]):X}", text) for text in texts)
+            kept.append(f"{key.info}={','.join(encoded)}")
     return "\t".join([contig, position, name, ref, listed, quality, passed, ";".join(kept) or "."])
 
 
@@ -137,7 +137,9 @@ def test_damaged_list_gives_a_table_or_a_message(annotator, tmp_path_factory, ch
     source.write_bytes(damaged(LISTS[ensembl], changes))
     with contextlib.suppress(sapannot.DataError):
         score_file(annotator, source, output, ensembl=ensembl)
-        assert {line.count(b"\t") for line in output.read_bytes().split(b"\n")[1:-1]} == {len(KEYS)}
+        assert {line.count(b"\t") for line in output.read_bytes().split(b"\n")[1:-1]} == {
+            len(annotator.table_keys)
+        }
 
 
 texts = st.lists(st.sampled_from([b"\t", b"\n", b"SAP_", b"_", b"\0", b"x" * 60, b"x" * 2100]))
