@@ -34,8 +34,9 @@ BRAF = [
 def test_spellings(annotator, spellings, change):
     rows = annotator.score(spellings)
     assert [row.pop("variant") for row in rows] == spellings
-    # A variant in protein terms has no place on the genome.
-    rows = [row | dict.fromkeys(("chrom", "pos", "ref", "alt")) for row in rows]
+    # A variant in protein terms has no place on the genome, and is known by all its alleles.
+    own = "chrom", "pos", "ref", "alt", "disease", "known_id", "known_same_change"
+    rows = [row | dict.fromkeys(own) for row in rows]
     assert rows == [rows[0]] * len(rows) and rows[0]["hgvsp"] == change and rows[0]["score"] > 0.5
 
 

@@ -109,7 +109,7 @@ def test_table_of_coding_alleles(run, tmp_path, expected):
     assert [row["variant"] for row in rows[9:11]] == ["chr12-25245350-C-T", "chr12-25245350-C-A"]
     assert ",".join(row["score"] for row in rows[9:11]) == infos(expected)[9]["score"]
     listed = table(run("score", *(row["variant"] for row in rows)).stdout)
-    assert rows == [row | {"chrom": f"chr{row['chrom']}"} for row in listed]
+    assert rows == [row | {"chrom": row["variant"].partition("-")[0]} for row in listed]
 
 
 @pytest.mark.parametrize(
