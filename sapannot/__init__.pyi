@@ -10,6 +10,7 @@ from .genes.constraint import gene_constraint as gene_constraint
 from .genes.fasta import read_fasta as read_fasta
 from .genes.known import Entry as Entry
 from .genes.known import Known as Known
+from .genes.other_files import contigs_of as contigs_of
 from .genes.places import Ranges as Ranges
 from .genes.ranges import CodingMap as CodingMap
 from .learn.folds import gene_folds as gene_folds
@@ -37,6 +38,7 @@ from .plugin.base import PredictorPlugin as PredictorPlugin
 from .plugin.base import State as State
 from .plugin.base import TrainingSet as TrainingSet
 from .plugin.batch import Substitutions as Substitutions
+from .plugin.check import check_annotation_plugin as check_annotation_plugin
 from .plugin.hookspecs import hookimpl as hookimpl
 from .plugin.registry import Registry as Registry
 from .residues import AMINO_ACIDS as AMINO_ACIDS

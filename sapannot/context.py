@@ -12,7 +12,7 @@ from sapannot.files import StrPath
 from sapannot.genes.assembly import Assembly, Choice
 from sapannot.genes.lengths import by_lengths, with_mitochondrion
 from sapannot.genes.settled import with_settled_bases
-from sapannot.output.fields import Key, keys_with
+from sapannot.output.fields import SITE_KEYS, Key, keys_with
 from sapannot.pack.store import Pack
 from sapannot.pipeline import Variants, annotate
 from sapannot.plugin.annotators import Annotators
@@ -78,6 +78,11 @@ class Context:
     def keys(self) -> list[Key]:
         """Those of `fields(self.annotate(...), assembly, self.features)`."""
         return keys_with(self.features, self.annotators.columns)
+
+    @cached_property
+    def table_keys(self) -> list[Key]:
+        """Those of `table_fields`."""
+        return [*self.keys, *SITE_KEYS]
 
     def annotate(
         self, variants: Variants, assembly: Assembly, everywhere: bool = False

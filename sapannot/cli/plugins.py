@@ -8,7 +8,9 @@ import numpy as np
 from sapannot.cli.options import add_pack, emit
 from sapannot.errors import SapannotError
 from sapannot.pack.store import Pack
+from sapannot.plugin.annotators import checked_annotations
 from sapannot.plugin.batch import Substitutions
+from sapannot.plugin.registry import Registry, bind
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.features import Features
 from sapannot.scoring.model import Scorer, choose_model, shipped_states
@@ -54,18 +56,37 @@ def _predictor_lines(features: Features, name: str, described: bool) -> Iterator
         yield from (f"  {line}" for line in scorer.predictor.describe(state, columns).splitlines())
 
 
+def _annotation_lines(registry: Registry, name: str, pack: Pack) -> Iterator[str]:
+    plugin = bind(registry.annotation(name), pack, registry.settings)
+    if not plugin.default:
+        yield f"  off unless you give --annotate {name}"
+    columns = checked_annotations(plugin)
+    width = max((len(column.name) for column in columns), default=0)
+    yield from (f"  {one.name:<{width}} {one.type:<8} {one.description}" for one in columns)
+
+
 def run(options: Namespace) -> int:
     registry, pack = options.plugins, Pack(options.pack)
     features, sample = Features(registry, pack, shipped_states(registry)), _sample(pack)
     lines = [f"pack: {len(pack):,} proteins on {', '.join(pack.assemblies)}"]
-    for name in options.names or [*registry.features, *registry.predictors]:
+    for name in options.names or [*registry.features, *registry.predictors, *registry.annotations]:
         predicts = name in registry.predictors
-        plugin = registry.predictor(name) if predicts else registry.feature(name)
-        kind = "predictor" if predicts else "features"
+        plugin = registry.annotations.get(name) or (
+            registry.predictor(name) if predicts else registry.feature(name)
+        )
+        kind = (
+            "annotations"
+            if name in registry.annotations
+            else "predictor"
+            if predicts
+            else "features"
+        )
         lines.append(f"\n{name} ({kind}, from {registry.origins[name]}): {plugin.description}")
         try:
             if predicts:
                 lines += _predictor_lines(features, name, described=bool(options.names))
+            elif name in registry.annotations:
+                lines += _annotation_lines(registry, name, pack)
             else:
                 lines += _feature_lines(features, name, sample)
         except SapannotError as error:

@@ -14,7 +14,7 @@ from sapannot.output.text import Field, Part
 _ACTIVE_CELL = re.compile(r'(?:^|(?<=\0))(?= *[=+@"-])')
 
 
-def _as_text(cells: str) -> str:
+def as_text(cells: str) -> str:
     """Cells, with NUL between them, that stay one cell each and stay text."""
     for special in "\t\r\n":
         cells = cells.replace(special, " ")
@@ -30,7 +30,7 @@ def table_header(keys: Sequence[Key], provenance: str) -> bytes:
 def table_rows(variants: Sequence[str], fields: Sequence[Field]) -> bytes:
     """A row for each variant."""
     named = [Part(variants, np.arange(len(variants)))]
-    cells = [text.relabelled(named, "", ".", _as_text)]
+    cells = [text.relabelled(named, "", ".", as_text)]
     for first, *rest in fields:
-        cells += [text.relabelled([first], "\t", "\t.", _as_text), rest]
+        cells += [text.relabelled([first], "\t", "\t.", as_text), rest]
     return text.join(chain.from_iterable(cells)).encode()

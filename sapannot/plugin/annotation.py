@@ -54,16 +54,20 @@ class AlleleBatch:
     def __init__(self, assembly: Assembly, alleles: Alleles, scored: "Annotations") -> None:
         self.assembly, self._alleles, self._scored = assembly, alleles, scored
         self.place, self.ref, self.alt = alleles[:3]
+        self._pages = Pages(assembly.dna)
 
     def __len__(self) -> int:
         return len(self.place)
 
     @cached_property
     def longer(self) -> dict[int, tuple[int, str, str]]:
-        """By row, the place, REF and ALT of each other change of bases, in its one spelling."""
-        pages, spelled = Pages(self.assembly.dna), self._alleles.spelled
+        """By row, the place, REF and ALT of each other change of bases, once `normalised`."""
         rows = [row for row in self._alleles.longer if self.place.item(row) >= 0]
-        return {row: normalised(pages, *spelled(row)) for row in rows}
+        return {row: self.normalised(*self._alleles.spelled(row)) for row in rows}
+
+    def normalised(self, place: int, ref: str, alt: str) -> tuple[int, str, str]:
+        """An allele in upper case without shared bases, as far left as known bases carry it."""
+        return normalised(self._pages, place, ref, alt)
 
     @cached_property
     def consequences(self) -> Consequences:
@@ -143,10 +147,6 @@ class AnnotationPlugin:
     def annotate(self, batch: AlleleBatch) -> Mapping[str, Values]:
         """The values by column name, with None, "" or NaN for unknown. From any thread."""
         raise NotImplementedError
-
-    def inputs(self) -> Iterable[str]:
-        """The files that it reads, which no output may replace. Optional."""
-        return ()
 
     def remarks(self, counts: Mapping[str, int]) -> Iterable[str]:
         """Lines for a run's summary, from how many alleles got each column. Optional."""

@@ -29,7 +29,7 @@ _HOOKS = {
     "sapannot_predictors": PredictorPlugin,
     "sapannot_annotations": AnnotationPlugin,
 }
-_METHODS = {
+_METHODS: dict[Any, tuple[str, ...]] = {
     FeaturePlugin: ("columns",),
     PredictorPlugin: ("fit", "predict"),
     AnnotationPlugin: ("columns", "annotate"),

@@ -14,7 +14,6 @@ import numpy as np
 
 from sapannot.chunks import gather_lines, lines_of
 from sapannot.consequence.effects import NOTE
-from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name
@@ -88,6 +87,7 @@ class UserSource(Source):
     private = True
 
     def __init__(self, context: Context, path: StrPath, name: str, keep: Collection[str]) -> None:
+        self._annotators = context.annotators
         self.name, self._scorer, shown = name, context.scorer, display_name(path)
         keys = b"|".join([OUR_KEY, b"END", *(re.escape(key.encode()) for key in keep)])
         self._truncating = array("q")
@@ -200,9 +200,7 @@ class UserSource(Source):
                 shares = "shared_codon" in "".join(notes[at : at + 1])
                 yield Allele(low, high, name, ref, alt, passed, shares)
 
-    def consequences(
-        self, contig: str, alleles: Sequence[Allele]
-    ) -> tuple[list[str], Consequences]:
+    def consequences(self, contig: str, alleles: Sequence[Allele]) -> tuple[list[str], Found]:
         """The name of each allele, and at least one consequence of it."""
         names = [f"{contig}-{one.start + 1}-{one.ref}-{one.alt}" for one in alleles]
         starts = np.array([one.start for one in alleles], np.int64)
@@ -210,7 +208,8 @@ class UserSource(Source):
         given = Genomic(np.arange(len(names)), [contig] * len(names), starts, refs, alts)
         found = given.consequences(self.assembly)[0]
         shares = np.array([one.shares_codon for one in alleles], bool)[found.allele]
-        return names, found._replace(notes=found.notes | shares * NOTE["shared_codon"])
+        found = found._replace(notes=found.notes | shares * NOTE["shared_codon"])
+        return names, Found(found, given.alleles(self.assembly))
 
     def example(self, place: int | None = None) -> Segment:
         placed = self._start.searchsorted(place_of(len(self.assembly.contigs), 0))
@@ -232,7 +231,7 @@ class UserSource(Source):
         }
         table = features.variant_table(
             self.assembly,
-            annotate(Found(found), self.assembly, self._scorer),
+            annotate(found, self.assembly, self._scorer, self._annotators),
             np.array([one.start for one in alleles]),
             np.array([one.end for one in alleles]),
             [text.Part(names, rows)],

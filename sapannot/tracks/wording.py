@@ -5,6 +5,8 @@ LABELS = {
     "score": "Score",
     "score_max": "Highest score",
     "class": "Class",
+    "known": "Known as",
+    "disease": "Diseases",
     "gene": "Gene",
     "hgvsp": "Protein change",
     "effect": "Effect",
