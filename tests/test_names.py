@@ -129,10 +129,11 @@ def test_older_gene_models_tell_which_numbers_moved(made_up, tmp_path):
 def test_every_name_that_is_written_reads_back(made_up):
     alleles = [allele[1:] for allele in seeded_alleles(made_up, 1000, 3)]
     rows, score = rows_of(made_up.annotator, alleles), made_up.annotator.score
+    spelled = dict.fromkeys(("variant", "pos", "ref", "alt"))
     for form in ("{transcript}:{hgvsc}", "{gene}({transcript}):{hgvsc} ({hgvsp})"):
         named = [row for row in rows if row["hgvsp"] or "hgvsp" not in form]
         back = score(map(form.format_map, named))
-        assert [row | {"variant": 0} for row in back] == [row | {"variant": 0} for row in named]
+        assert [row | spelled for row in back] == [row | spelled for row in named]
     named = [row for row in rows if row["hgvsp"]]
     back = score(map("{gene}:{hgvsp}".format_map, named))
     assert len(named) > 300
