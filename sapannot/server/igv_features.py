@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from textwrap import shorten
 from typing import Any
 
 from sapannot.tracks import colours
@@ -9,6 +10,7 @@ from sapannot.tracks.wording import IN_FRAME, POP_UP, TRUNCATING
 
 # Ranks beside those of scores, which are the scores themselves.
 _TRUNCATING_RANK, _IN_FRAME_RANK, _LOWEST_RANK = 2, 0.5, -1
+_LONGEST_DISEASES = 100
 
 
 def _severity(feature: dict[str, Any]) -> tuple[float, str]:
@@ -26,6 +28,8 @@ def _severity(feature: dict[str, Any]) -> tuple[float, str]:
 def _in_words(key: str, value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
+    if key == "disease":
+        return shorten(value.replace("|", "; "), _LONGEST_DISEASES, placeholder=" …")
     if key in ("effect", "note", "acmg"):
         value = value.replace("_variant", "").replace("_", " ")
     return str(value).replace("|", " or " if key in ("effect", "candidates") else ", ")

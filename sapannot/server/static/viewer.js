@@ -4,7 +4,7 @@ const CONTROLS = { showSVGButton: false, showSampleNameButton: false, showIdeogr
 const BASES = { A: "#009e73", C: "#0072b2", G: "#e6b800", T: "#cc79a7" };
 // igv.js cuts a long row of a pop-up short, and its pop-ups and its bar are wider than a phone.
 const STYLE = `
-  .igv-ui-popover > div:last-child { max-width: min(420px, 100vw - 110px) !important; padding: 4px; line-height: 1.45; }
+  .igv-ui-popover > div:last-child { max-width: min(420px, 100vw - 110px) !important; max-height: none !important; padding: 4px; line-height: 1.45; }
   .igv-ui-popover > div:last-child > div { white-space: normal !important; overflow-wrap: anywhere; }
   .igv-track-label { line-height: 1.3; }
   @media (max-width: 760px) {
