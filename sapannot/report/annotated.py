@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -13,10 +13,10 @@ from sapannot.files import StrPath
 from sapannot.genes.assembly import Choice
 from sapannot.output.fields import Key
 from sapannot.output.summary import Summary
-from sapannot.read_ahead import choosing
-from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
+from sapannot.vcf.chunk_annotator import ChunkAnnotator
 from sapannot.vcf.header import Header
 from sapannot.vcf.read import open_vcf
+from sapannot.vcf.run import choosing_assembly
 
 #: The text of one allele's values by table column. Missing ones are absent.
 Values = dict[str, str]
@@ -53,13 +53,9 @@ def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
     with ExitStack() as stack:
         name, header, chunks, _ = stack.enter_context(open_vcf(path))
         counter = LineCounter(name, header.line_count)
-        choices = context.candidates(name, header.contig_lengths)
-        chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
-        choice, rest = stack.enter_context(chooser)
-        annotator, summary = (
-            ChunkAnnotator(context, choice.assembly, header, False),
-            Summary(choice),
-        )
+        choice, rest = stack.enter_context(choosing_assembly(context, header, chunks, counter))
+        annotator = ChunkAnnotator(context, choice.assembly, header, table=False)
+        summary = Summary(choice)
         results = stack.enter_context(closing(annotator.results(rest, counter)))
 
         def batches() -> Iterator[list[bytes]]:

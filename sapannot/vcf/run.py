@@ -1,18 +1,21 @@
 """Annotates a VCF, on this machine or by region on a cluster."""
 
 import os
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
 from itertools import chain, islice
 
-from sapannot.chunks import LineCounter
+from sapannot.chunks import Chunk, LineCounter
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.files import StrPath, open_output, refuse_overwrite
+from sapannot.genes.assembly import Choice
 from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.summary import Summary
 from sapannot.read_ahead import choosing
 from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
+from sapannot.vcf.header import Header
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
 from sapannot.vcf.writer import Layout
@@ -20,6 +23,13 @@ from sapannot.vcf.writer import Layout
 # With more samples, handing a line to another core costs more than annotating it. A worker maps the
 # lines of a plain file by itself, and is handed only their neighbours.
 _MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
+
+
+def choosing_assembly(
+    context: Context, header: Header, chunks: Iterator[Chunk], counter: LineCounter
+) -> AbstractContextManager[tuple[Choice, Iterator[Chunk]]]:
+    choices = context.candidates(counter.name, header.contig_lengths)
+    return choosing(choices, chunks, partial(probe, header.columns), counter)
 
 
 def annotate_vcf(
@@ -47,9 +57,7 @@ def annotate_vcf(
             refuse_overwrite(stats, source, context.options["fasta"], context.options["model"])
         counts_file = stack.enter_context(open_output(stats)) if stats else None
         counter = LineCounter(name, header.line_count)
-        choices = context.candidates(name, header.contig_lengths)
-        chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
-        choice, rest = stack.enter_context(chooser)
+        choice, rest = stack.enter_context(choosing_assembly(context, header, chunks, counter))
         summary = Summary(choice)
         annotator = ChunkAnnotator(context, choice.assembly, header, table, layout)
         opening = annotator.writer.opening(context.provenance(choice))
