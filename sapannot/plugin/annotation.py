@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from sapannot.genes.normalise import normalised
 from sapannot.genes.places import Ranges
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import Option
-
-if TYPE_CHECKING:
-    from sapannot.scoring.annotate import Annotations
 
 #: A column's values: one for each row of a batch, or a mapping from some rows to theirs.
 Values = Mapping[int, Any] | Sequence[Any] | np.ndarray
@@ -51,8 +48,16 @@ class AlleleBatch:
     ref, alt  0 to 3 for A, C, G and T on the plus strand; 4 unless one base becomes another
     """
 
-    def __init__(self, assembly: Assembly, alleles: Alleles, scored: "Annotations") -> None:
-        self.assembly, self._alleles, self._scored = assembly, alleles, scored
+    def __init__(
+        self,
+        assembly: Assembly,
+        alleles: Alleles,
+        found: Consequences,
+        main: np.ndarray,
+        others: np.ndarray,
+    ) -> None:
+        self.assembly, self._alleles, self._found = assembly, alleles, found
+        self._main, self._others = main, others
         self.place, self.ref, self.alt = alleles[:3]
         self._pages = Pages(assembly.dna)
 
@@ -72,7 +77,7 @@ class AlleleBatch:
     @cached_property
     def consequences(self) -> Consequences:
         """Each allele's on each transcript that it touches; `allele` is its row here."""
-        found, main, others = self._scored.found, self._scored.main, self._scored.others
+        found, main, others = self._found, self._main, self._others
         if len(main) + len(others) == found.size:
             return found
         rows = np.concatenate([main, others])
@@ -80,13 +85,13 @@ class AlleleBatch:
 
     def _of_main(self, values: np.ndarray, blank: Any) -> np.ndarray:
         full = np.full(len(self), blank, values.dtype)
-        full[self._scored.alleles] = values[self._scored.main]
+        full[self._found.allele[self._main]] = values[self._main]
         return full
 
     @cached_property
     def effects(self) -> np.ndarray:
         """Those of `SAP_EFFECT`, with the bit `1 << effect` for each `Effect`; 0 far from exons."""
-        return self._of_main(self._scored.found.effects, 0)
+        return self._of_main(self._found.effects, 0)
 
     @cached_property
     def in_doubt(self) -> np.ndarray:
@@ -98,7 +103,7 @@ class AlleleBatch:
     @cached_property
     def genes(self) -> tuple[list[str], np.ndarray]:
         """Some symbols, and for each row the index of its `SAP_GENE`; that is "" if it has none."""
-        found, assembly = self._scored.found, self.assembly
+        found, assembly = self._found, self.assembly
         transcript, protein = (
             self._of_main(one, NONE) for one in (found.transcript, found.protein)
         )

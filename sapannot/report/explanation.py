@@ -11,8 +11,9 @@ from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.spellings import match_variant
-from sapannot.output.fields import KEYS, fields, keys_of
+from sapannot.output.fields import KEYS, SITE_KEYS, keys_of
 from sapannot.output.rows import as_dicts
+from sapannot.output.sites import table_fields
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import LETTERS, THREE_LETTERS
@@ -157,10 +158,8 @@ def explanation(
 ) -> dict[str, Any]:
     """The row of `sapannot score` for one variant, with `notes` in words and the evidence for each
     of its missense `changes`: one, or several where the codon is unknown."""
-    row, hit = (
-        as_dicts([variant], keys := keys_of(found), fields(found, assembly))[0],
-        found.main[0],
-    )
+    keys, hit = keys_of(found), found.main[0]
+    (row,) = as_dicts([variant], [*keys, *SITE_KEYS], table_fields(found, assembly))
     columns = found.found.first_change[hit] + np.arange(found.found.change_count[hit])
     columns = columns[found.change_scores[columns] >= 0]
     columns = columns[np.argsort(-found.change_scores[columns], kind="stable")][:MOST_CHANGES]

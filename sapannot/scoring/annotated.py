@@ -33,7 +33,8 @@ def annotated(
 ) -> Annotations:
     """An allele without a consequence gets a row if it has a value. Values from plugins that look
     everywhere count for that only with `everywhere`."""
-    values, listed = plugins.values(AlleleBatch(assembly, alleles, scored))
+    batch = AlleleBatch(assembly, alleles, scored.found, scored.main, scored.others)
+    values, listed = plugins.values(batch)
     wanted, noted = np.zeros((2, len(alleles.place)), bool)
     wanted[listed] = noted[listed] = True
     for column in values if everywhere else ():
