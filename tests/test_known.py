@@ -80,6 +80,7 @@ def test_the_same_change_from_another_base_and_other_changes_of_the_residue(anno
     assert other_bases["hgvsp"] == "p.Val600Glu"
     assert "ClinVar:13961" in other_bases["known_same_change"].split("|")
     assert "ClinVar:13961" not in other_bases["known_id"]
+    assert other_bases["known_same_residue"] == "p.Val600Gly|p.Val600Leu"
     assert other_change["known"] is None and "p.Val600Glu" in other_change["known_same_residue"]
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from sapannot.arrays import run_starts
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import REF_IN_DOUBT
 from sapannot.consequence.missense import missense_changes
@@ -118,9 +119,18 @@ class AlleleBatch:
 
     @cached_property
     def missense(self) -> Missense:
-        """Each certain missense change. A row has several where genes or isoforms overlap."""
-        found = self.consequences
+        """Each certain missense change. A row has several where genes overlap; a residue that
+        isoforms share stands once, as the leading transcript numbers it."""
+        found = self._found
         rows, residue, mutant = missense_changes(self.assembly.pack, found)
+        if len(self._main) < found.size:
+            ranked = np.concatenate([self._main, self._others])
+            rank = np.full(found.size, NONE)
+            rank[ranked] = np.arange(len(ranked))
+            order = np.lexsort((rank[rows], residue, found.allele[rows]))
+            order = order[rank[rows[order]] != NONE]
+            order = order[run_starts(found.allele[rows[order]]) | run_starts(residue[order])]
+            rows, residue, mutant = rows[order], residue[order], mutant[order]
         position = found.changes[1].take(found.first_change[rows])
         return Missense(found.allele[rows], residue, position, mutant)
 

@@ -28,7 +28,7 @@ from sapannot.vcf.write import without_blank_lines, without_our_keys
 from sapannot.vcf.writer import Layout, Writer
 
 _EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
-# With every feature, the text and arrays of this many take about 100 MB.
+# Few enough to keep a run with every feature under 400 MB.
 _WIDE_ALLELES = 10_000
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
