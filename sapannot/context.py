@@ -10,7 +10,8 @@ from sapannot import __version__
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
 from sapannot.genes.assembly import Assembly, Choice
-from sapannot.genes.lengths import by_lengths, with_mitochondrion
+from sapannot.genes.lengths import by_header_lengths, by_lengths, not_in_pack, with_mitochondrion
+from sapannot.genes.references import BY_REFERENCE, named_assembly
 from sapannot.genes.settled import with_settled_bases
 from sapannot.output.fields import Key, keys_with
 from sapannot.pack.store import Pack
@@ -106,7 +107,9 @@ class Context:
         """The assemblies that the options and the header of an input leave possible."""
         claims = [("--assembly", [self.given_assembly])] if self.given_assembly else []
         if lengths:
-            fitting = by_lengths(list(map(self.assembly, self.pack.assemblies)), lengths, name)
+            fitting = by_header_lengths(
+                list(map(self.assembly, self.pack.assemblies)), lengths, name
+            )
             claims += [("contig lengths", [a.name for a in fitting])] if fitting else []
         if declared:
             if not (known := self.assembly_name(declared)):
@@ -119,8 +122,12 @@ class Context:
             if not set(names) & set(possible):
                 raise DataError(f"{name}: {names[0]} by {source}, but {possible[0]} by {how}")
             possible = [one for one in possible if one in names]
-        assemblies = (self.assembly(one) for one in possible)
-        return [Choice(with_mitochondrion(a, lengths or {}, name), how) for a in assemblies]
+        # A lift-over often leaves ##reference as it was, so that is weighed with the REFs.
+        named = None if claims else named_assembly(getattr(lengths, "reference", ""))
+        if named and named not in possible and all(one.startswith("GRCh") for one in possible):
+            raise not_in_pack(name, f"is on {named} by ##reference, which --assembly overrides")
+        stored = (with_mitochondrion(self.assembly(one), lengths or {}, name) for one in possible)
+        return [Choice(one, BY_REFERENCE if one.name == named else how) for one in stored]
 
     def provenance(self, choice: Choice) -> str:
         """Which data a run used, for the header of its output."""
@@ -128,6 +135,7 @@ class Context:
         codons = "+".join(["pack", *assembly.dna_sources])
         return (
             f"{__version__} assembly:{assembly.name if choice.known else 'undetermined'}"
-            f" pack:{assembly.digest} model:{model.predictor}-{model.digest}"
+            f" pack:{assembly.digest}-{self.pack.content_id}"
+            f" model:{model.predictor}-{model.digest}"
             f" codons:{quote(codons, '+:')}"
         )

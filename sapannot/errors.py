@@ -11,6 +11,10 @@ class DataError(SapannotError):
     """An input, pack or model is not what it must be."""
 
 
+class AssemblyError(DataError):
+    """An input is not on the assembly that it is read on."""
+
+
 class PluginError(SapannotError):
     """A plugin that the run needs is missing or broke its contract."""
 

@@ -8,16 +8,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from sapannot.errors import DataError, UsageError
+from sapannot.errors import DataError
+from sapannot.guard import StrPath as StrPath
+from sapannot.guard import display_name as display_name
+from sapannot.guard import move_standard_output, refuse_replacing, standard_output
+from sapannot.guard import refuse_overwrite as refuse_overwrite
 from sapannot.progress import progress_bar
 
-StrPath = str | os.PathLike[str]
 # The empty block that ends every BGZF file (SAM specification, 4.1.2).
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-
-
-def display_name(path: StrPath) -> str:
-    return "standard input" if path == "-" else os.fspath(path)
 
 
 class _Source(io.RawIOBase):
@@ -102,25 +101,11 @@ def open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
         yield io.TextIOWrapper(stream, "utf-8-sig", "replace")
 
 
-def refuse_overwrite(output: StrPath, *inputs: StrPath | None) -> None:
-    """Stop if the output is one of the inputs, under any name."""
-
-    def identity(path: StrPath, descriptor: int) -> tuple[int, int] | None:
-        target = descriptor if path == "-" else path
-        if not os.path.isfile(target):
-            return None
-        status = os.stat(target)
-        return status.st_dev, status.st_ino
-
-    written = identity(output, standard_output())
-    for path in inputs:
-        if written and path and written == identity(path, 0):
-            raise UsageError(f"the output would replace the input {display_name(path)}")
-
-
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """A temporary name beside `path`, which takes its place only if the block succeeds."""
+def replacing(path: StrPath, kind: str = "") -> Iterator[Path]:
+    """A temporary name beside `path`, which takes its place only if the block succeeds. `kind`
+    is that of an archive."""
+    refuse_replacing(path, kind)
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise DataError(f"{path}: the folder {target.parent} does not exist")
@@ -139,6 +124,7 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
     """Standard output for `-`, a pipe or device as it is, and a file all at once or not at all."""
     with ExitStack() as stack:
         if path == "-":
+            refuse_overwrite(path)
             yield stack.enter_context(open(standard_output(), "wb", closefd=False))
             return
         if os.path.isfile(path) or not os.path.exists(path):
@@ -146,17 +132,8 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
         yield stack.enter_context(open(path, "wb"))
 
 
-_data_descriptor = 1
-
-
-def standard_output() -> int:
-    """The descriptor on which data leaves the process."""
-    return _data_descriptor
-
-
 def reserve_standard_output() -> None:
     """Keep standard output for data: what plugins or libraries print goes to standard error."""
-    global _data_descriptor
-    _data_descriptor = os.dup(1)
+    move_standard_output()
     os.dup2(2, 1)
     sys.stdout = sys.stderr

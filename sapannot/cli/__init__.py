@@ -21,11 +21,13 @@ COMMANDS = {
     "export": "write track files for static hosting",
     "plugins": "list the plugins, their columns and their coverage",
     "setup": "add the bases that the pack lacks, once",
+    "verify": "check packs, models and set-up files for damage",
     "build": "make or extend a pack",
     "train": "fit a model on labelled variants",
     "evaluate": "measure a model on labelled variants",
     "study": "rerun the experiments of a paper",
 }
+_ENDING = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def _run(arguments: Sequence[str]) -> int:
@@ -49,6 +51,7 @@ def _run(arguments: Sequence[str]) -> int:
     gc.disable()
     from sapannot.cli.options import parse
     from sapannot.files import reserve_standard_output
+    from sapannot.guard import guarding
 
     # Once glibc has freed a large block, it reuses such blocks instead of mapping each anew
     # (mallopt(3), on the dynamic M_MMAP_THRESHOLD).
@@ -60,18 +63,26 @@ def _run(arguments: Sequence[str]) -> int:
     gc.set_threshold(200_000)
     gc.enable()
     reserve_standard_output()
-    return command.run(options) or 0
+    # The registry only repeats the options of plugins.
+    given = {key: value for key, value in vars(options).items() if key != "plugins"}
+    with guarding(given.pop("output", None), given):
+        return command.run(options) or 0
 
 
 def _stop(number: int, frame: object) -> NoReturn:
+    # A closed terminal sends its signal twice, and the second must not cut the tidying short.
+    for one in _ENDING:
+        signal.signal(one, signal.SIG_IGN)
     raise SystemExit(128 + number)
 
 
 def main() -> int:
     # --jobs sets the number of cores; matrices here are too small to gain from BLAS's threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Ending by an exception removes unfinished files.
-    signal.signal(signal.SIGTERM, _stop)
+    # Ending by an exception removes unfinished files. What `nohup` has switched off stays so.
+    for number in _ENDING:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
     try:
         return _run(sys.argv[1:])
     except BrokenPipeError:

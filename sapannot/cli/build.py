@@ -17,6 +17,7 @@ from sapannot.build.genes import Settings, Source, build_genes
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
+from sapannot.pack.checksums import MANIFEST, write_manifest
 from sapannot.pack.store import Pack
 from sapannot.plugin.registry import blaming
 from sapannot.runners import open_workers
@@ -88,7 +89,7 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
             say(report)
     elif not in_place:
         source = Pack(options.pack).path
-        for file in source.glob("**/*.sap"):
+        for file in [*source.glob("**/*.sap"), *source.glob(MANIFEST)]:
             (folder / file.relative_to(source)).parent.mkdir(exist_ok=True, parents=True)
             shutil.copyfile(file, folder / file.relative_to(source))
     with open_workers(options.jobs, options.scheduler, processes=True) as workers:
@@ -102,6 +103,7 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
                 options.cache.mkdir(parents=True, exist_ok=True)
                 with blaming(name):
                     plugin.build(builder)
+    write_manifest(folder)
 
 
 def run(options: Namespace) -> None:

@@ -8,6 +8,7 @@ from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.files import display_name, refuse_overwrite
+from sapannot.guard import run_inputs
 from sapannot.learn.labels import Labelled, map_labels, merge_labels
 from sapannot.pack.store import shared_file
 
@@ -65,6 +66,6 @@ def search_size(options: Namespace) -> dict[str, int]:
 
 def check_output(output: str, *inputs: str | None) -> None:
     """Before the long work, not after it."""
-    refuse_overwrite(output, *inputs)
+    refuse_overwrite(output, *inputs, *run_inputs())
     if Path(output).is_dir() or not Path(output).parent.is_dir():
         raise UsageError(f"{output}: is a folder, or lies in one that does not exist")

@@ -7,16 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.arrays import run_starts
+from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import CODING, REF_IN_DOUBT
+from sapannot.consequence.locate import locate
 from sapannot.consequence.table import Consequences
 from sapannot.errors import DataError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.references import BY_REFERENCE
 
 # How often REF disagrees with the stored protein on the right assembly and on a wrong one, and
 # how often a record is coding by chance.
 _DISAGREES_RIGHT, _DISAGREES_WRONG, _CODING_BY_CHANCE = 0.02, 0.6, 0.015
 # Log-likelihood ratios that end the search early, and that decide at the end of the input.
 _CERTAIN, _ENOUGH = 30.0, math.log(50)
+# The log-odds that ##reference gives: just enough by itself.
+_NAMED = math.log(100)
 
 
 class Agreement(NamedTuple):
@@ -39,11 +44,21 @@ class Agreement(NamedTuple):
         return self.disagreeing >= many and 4 * self.disagreeing >= self.checked
 
 
-class Evidence:
-    """Weighs the assemblies by REF agreement, and by how many of the records are coding."""
+def probed(assembly: Assembly, alleles: Alleles) -> Consequences:
+    """Consequences to weigh. A REF of N fits any assembly, so it does not count as checked."""
+    found = locate(assembly, alleles)
+    unknown = [row for row, (ref, _) in alleles.longer.items() if not ref.strip("N")]
+    return found._replace(change_count=found.change_count * ~np.isin(found.allele, unknown))
 
-    def __init__(self, assemblies: Sequence[Assembly], name: str) -> None:
-        self._assemblies, self._name = assemblies, name
+
+class Evidence:
+    """Weighs the assemblies by REF agreement, and by how many of the records are coding. One
+    that the header has `named` wins unless the records speak against it."""
+
+    def __init__(
+        self, assemblies: Sequence[Assembly], name: str, named: Assembly | None = None
+    ) -> None:
+        self._assemblies, self._name, self._named = assemblies, name, named
         self._agreements = [Agreement()] * len(assemblies)
         self._coding, self._records = [0] * len(assemblies), 0
         self.answers_differ = False
@@ -70,7 +85,18 @@ class Evidence:
         share = min(self._coding[at] / max(self._records, 1), 1)
         if share > 4 * _CODING_BY_CHANCE and not self._agreements[at].is_poor(2):
             support += self._coding[at] * math.log(share / _CODING_BY_CHANCE)
-        return support
+        return support + _NAMED * (self._assemblies[at] is self._named)
+
+    def how(self, assembly: Assembly) -> str:
+        """What spoke for the assembly that was decided on."""
+        at = self._assemblies.index(assembly)
+        checked, disagreeing = self._agreements[at]
+        grounds = [BY_REFERENCE] * (assembly is self._named)
+        if checked > disagreeing:
+            grounds.append("REF agreement")
+        elif not grounds:
+            grounds.append("the share of coding records" if self._coding[at] else "exclusion")
+        return " and ".join(grounds)
 
     def decide(self, final: bool) -> Assembly | None:
         """The assembly, once the evidence is enough. At the end of the input, None means that all

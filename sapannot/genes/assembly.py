@@ -11,7 +11,7 @@ import numpy as np
 
 from sapannot.arrays import run_starts
 from sapannot.errors import UsageError
-from sapannot.genes.contigs import MITOCHONDRION, plain_contig
+from sapannot.genes.contigs import MITOCHONDRION, human_contig, plain_contig
 from sapannot.genes.dna import Dna, Layers, StoredDna
 from sapannot.genes.mapper import Mapper
 from sapannot.pack.archive import read_archive
@@ -79,7 +79,8 @@ class Assembly:
 
     def contig_number(self, name: str) -> int:
         """The number of a contig in any spelling, or -1."""
-        return self._numbers.get(plain_contig(name), -1)
+        spell = human_contig if self.name.startswith("GRCh") else plain_contig
+        return self._numbers.get(spell(name), -1)
 
     def with_mitochondrion(self, contig: str) -> "Assembly":
         """This assembly, with `chrM` meaning one of its two mitochondrial sequences."""

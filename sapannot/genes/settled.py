@@ -16,7 +16,7 @@ from sapannot.genes.codons import NO_BASE
 from sapannot.genes.contigs import UCSC_MITOCHONDRION
 from sapannot.genes.dna import Dna, Pool, StoredDna
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
-from sapannot.pack.archive import digest, read_archive, write_archive
+from sapannot.pack.archive import MALFORMED, damaged, digest, read_archive, write_archive
 from sapannot.pack.store import Pack, shared_file
 
 
@@ -88,6 +88,8 @@ def with_settled_bases(assembly: Assembly) -> Assembly:
             assembly = with_file(assembly, file)
         except DataError as error:
             raise DataError(f"{error}; run `sapannot setup` again, or delete the file") from None
+        except MALFORMED as error:
+            raise damaged(file, error) from None
     return assembly
 
 

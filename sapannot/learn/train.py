@@ -18,6 +18,7 @@ from sapannot.plugin.registry import Registry, blaming
 from sapannot.runners import Workers
 from sapannot.scoring.features import Features, feature_matrix, has_tracks
 from sapannot.scoring.model import Model, Stage
+from sapannot.scoring.needs import needs_of
 
 # The fewest variants of each class that every training fold must have.
 _FEWEST = 5
@@ -200,4 +201,6 @@ def train(
         Model(predictor.name, of_fold, states, np.unique(genes[mask]), recipe._asdict())
         for of_fold, states, mask in zip(stages, fitted, masks, strict=True)
     )
-    return Trained(model, fold_models)
+    used = [name for stage in model.stages for name in stage.columns]
+    needs = needs_of(registry, used, model.fitted, data.batch[np.arange(_FEWEST)])
+    return Trained(model._replace(needs=needs), fold_models)

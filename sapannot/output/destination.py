@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sapannot.chunks import Write
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, open_output, replacing
+from sapannot.guard import refuse_overwrite, run_inputs
 
 
 class OutputFormat(NamedTuple):
@@ -40,10 +41,13 @@ def open_annotated(path: StrPath, write_index: bool = False, jobs: int = 1) -> I
     form = OutputFormat.of(path)
     if write_index and (form.table or not (form.compressed or form.bcf)):
         raise UsageError("--write-index needs -o with a name that ends in .vcf.gz or .bcf")
+    indexes = [f"{path}.{end}" for end in ("csi", "tbi") if form.compressed or form.bcf]
+    for name in indexes:
+        refuse_overwrite(name, run_inputs())
     with ExitStack() as stack:
         target = text = path
         if write_index:
-            index = stack.enter_context(replacing(f"{path}.{'csi' if form.bcf else 'tbi'}"))
+            index = stack.enter_context(replacing(indexes.pop(0 if form.bcf else 1)))
         if write_index or form.bcf:
             target = text = stack.enter_context(replacing(path))
         if form.bcf:
@@ -63,3 +67,6 @@ def open_annotated(path: StrPath, write_index: bool = False, jobs: int = 1) -> I
             convert_to_bcf(Path(text), Path(target), jobs)
         if write_index:
             _write_index(Path(target), index, form.bcf)
+    # An earlier file's index would send readers to the wrong records.
+    for name in indexes:
+        Path(name).unlink(missing_ok=True)

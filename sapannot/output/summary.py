@@ -6,7 +6,7 @@ import numpy as np
 
 from sapannot.consequence.detect import Agreement
 from sapannot.consequence.effects import CODING, NOTE, NOTES, note_names
-from sapannot.errors import DataError
+from sapannot.errors import AssemblyError, DataError
 from sapannot.genes.assembly import Assembly, Choice
 from sapannot.scoring.annotate import Annotations
 
@@ -63,7 +63,7 @@ class Summary:
             )
         if (agreement := self._agreement.plus(self._mitochondrial)).is_poor(_MANY):
             checked, disagreeing = agreement
-            raise DataError(
+            raise AssemblyError(
                 f"{name}: not on {self.assembly or 'a known assembly'}: REF disagrees at"
                 f" {disagreeing:,} of {checked:,} coding alleles"
             )

@@ -2,7 +2,7 @@
 
 Eight bytes of magic, the length of the JSON as a little-endian 64-bit number, the JSON, and then
 each array uncompressed at a multiple of 64 bytes, so that opening a file only maps it.
-Only nearly empty arrays of tracks are deflated.
+Only nearly empty arrays of tracks are deflated. Checksums end the file.
 """
 
 import json
@@ -10,25 +10,45 @@ import math
 import mmap
 import zlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from sapannot.errors import DataError
-from sapannot.files import StrPath, open_output
+from sapannot.files import StrPath, replacing
+from sapannot.pack.checksums import append_checksums, is_intact
 
 MAGIC = b"SAPANNOT"
 FORMAT_VERSION = 2
 # The kinds of file that are as in version 1 keep its number, so that older releases read them.
 _UNCHANGED = ("model", "track", "summary")
-_ALIGNMENT = 64
+_ALIGNMENT, _KINDS = 64, "biufSU"
 # A track's array that deflates to less than this share, as those of sparse sites do, is stored so.
 _SPARSE = 0.04
+#: What Python and NumPy raise on a description that is not what it should be.
+MALFORMED = (
+    *(ValueError, LookupError, TypeError, AttributeError),
+    *(OverflowError, RecursionError, SyntaxError),
+)
 
 
 class Archive(NamedTuple):
     meta: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+
+def damaged(path: StrPath, cause: object) -> DataError:
+    remedy = "`sapannot verify` checks all of sapannot's data, or the pack or file that it is given"
+    return DataError(f"{path}: cut short or corrupt: {cause}; {remedy}")
+
+
+class _Stored(dict):
+    """A damaged file without checksums may lack any key."""
+
+    path: StrPath = ""
+
+    def __missing__(self, key: str) -> NoReturn:
+        raise damaged(self.path, f"it lacks {key!r}")
 
 
 def _aligned(size: int) -> int:
@@ -38,7 +58,7 @@ def _aligned(size: int) -> int:
 def _plain(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
     plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     for name, array in plain.items():
-        if array.dtype.kind not in "biufSU":
+        if array.dtype.kind not in _KINDS:
             raise DataError(f"cannot store {name!r}: only arrays of numbers or text can be stored")
     return plain
 
@@ -66,13 +86,15 @@ def write_archive(
         blocks.append(block)
         offset += _aligned(len(block))
     version = 1 if kind in _UNCHANGED else FORMAT_VERSION
-    header = {"format": version, "kind": kind, "meta": meta, "arrays": layout}
+    header = {"format": version, "kind": kind, "checksums": "at the end"}
+    header |= {"meta": meta, "arrays": layout}
     text = json.dumps(header).encode()
-    with open_output(path) as file:
+    with replacing(path, kind) as unfinished, open(unfinished, "w+b") as file:
         opening = MAGIC + len(text).to_bytes(8, "little") + text
         for block in (opening, *blocks):
             file.write(block)
             file.write(bytes(-len(block) % _ALIGNMENT))
+        append_checksums(file)
 
 
 def read_archive(path: StrPath, kind: str) -> Archive:
@@ -80,6 +102,9 @@ def read_archive(path: StrPath, kind: str) -> Archive:
     with open(path, "rb") as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise DataError(f"{path}: not a sapannot {kind} file")
+        # All of a model is used in every run, so all of it is worth checking.
+        if is_intact(file, path, in_full=kind == "model") is False:
+            raise damaged(path, "its checksum differs")
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         end = 16 + int.from_bytes(content[8:16], "little")
@@ -88,14 +113,17 @@ def read_archive(path: StrPath, kind: str) -> Archive:
             raise DataError(f"{path}: format {header['format']} needs a newer sapannot")
         if header["kind"] != kind:
             raise DataError(f"{path}: holds a {header['kind']}, not a {kind}")
-        arrays = {}
+        meta, arrays = _Stored(**header["meta"]), _Stored()
+        meta.path = arrays.path = path
         for name, (dtype, shape, offset, *packed) in header["arrays"].items():
+            if min(offset, *shape, 0) < 0 or np.dtype(dtype).kind not in _KINDS:
+                raise ValueError(f"the array {name!r} is impossible")
             at = _aligned(end) + offset
             if packed:
                 flat = np.frombuffer(zlib.decompress(content[at : at + packed[0]]), dtype)
             else:
                 flat = np.frombuffer(content, dtype, math.prod(shape), at)
             arrays[name] = flat.reshape(shape)
-        return Archive(header["meta"], arrays)
-    except (ValueError, KeyError, TypeError, zlib.error) as error:
-        raise DataError(f"{path}: cut short or corrupt: {error}") from None
+        return Archive(meta, arrays)
+    except (*MALFORMED, zlib.error) as error:
+        raise damaged(path, error) from None

@@ -9,6 +9,7 @@ import numpy as np
 from sapannot.arrays import offsets_of
 from sapannot.errors import PluginError
 from sapannot.pack.archive import digest, write_archive
+from sapannot.pack.checksums import write_manifest
 from sapannot.pack.isoforms import Sharing
 from sapannot.pack.store import NAME_KINDS, Pack
 from sapannot.residues import AMINO_ACIDS, UNKNOWN, encode_residues
@@ -119,4 +120,5 @@ class Builder:
             known = pack.residues[own] != UNKNOWN
             values = {key: array[own] * known for key, array in residues.items()}
             write_archive(folder / f"{name}.sap", "track", about, values)
+        write_manifest(pack.path)
         self.pack = Pack(pack.path)

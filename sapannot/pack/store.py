@@ -11,6 +11,7 @@ import numpy as np
 from sapannot.errors import DataError
 from sapannot.files import StrPath
 from sapannot.pack.archive import read_archive
+from sapannot.pack.checksums import content_id
 from sapannot.pack.isoforms import Sharing, Stitched
 from sapannot.residues import decode_residues
 
@@ -65,6 +66,11 @@ class Pack:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pack, (self.path,)
+
+    @cached_property
+    def content_id(self) -> str:
+        """Changes with the proteins, the genes and every track."""
+        return content_id(self.path)
 
     def __len__(self) -> int:
         return len(self.accessions)
@@ -135,6 +141,10 @@ class Pack:
     @cached_property
     def track_names(self) -> list[str]:
         return sorted(file.stem for file in (self.path / "tracks").glob("[!.]*.sap"))
+
+    @property
+    def tracks_read(self) -> set[str]:
+        return set(self._tracks)
 
     def track(self, name: str) -> Track:
         if name not in self._tracks:

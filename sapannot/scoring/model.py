@@ -9,13 +9,14 @@ import numpy as np
 from sapannot.consequence.effects import NOTE
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.pack.archive import digest, read_archive, write_archive
+from sapannot.pack.archive import MALFORMED, damaged, digest, read_archive, write_archive
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import PredictorPlugin, State
 from sapannot.plugin.batch import Substitutions
 from sapannot.plugin.registry import Registry, blaming
 from sapannot.scoring.calibration import Calibration
 from sapannot.scoring.features import Features, feature_matrix, has_tracks
+from sapannot.scoring.needs import Needs, require
 
 # Rows scored at a time: their features and hidden layers stay in the processor's cache.
 BLOCK_ROWS = 16384
@@ -34,7 +35,8 @@ class Stage(NamedTuple):
 class Model(NamedTuple):
     """A residue is scored by the first stage whose tracks it has. `fitted` holds the states of
     feature plugins, `genes` those trained on, `recipe` the training options, and `weights` those
-    of the lines of evidence. No score depends on them, so they are no part of the digest."""
+    of the lines of evidence. No score depends on them, so they are no part of the digest.
+    `needs` has the options and further tracks that it cannot score without."""
 
     predictor: str
     stages: list[Stage]
@@ -43,6 +45,7 @@ class Model(NamedTuple):
     recipe: dict[str, Any]
     digest: str = ""
     weights: State = MappingProxyType({})
+    needs: Needs = MappingProxyType({})
 
     def save(self, path: StrPath) -> None:
         groups: dict[str, Mapping[str, Any]] = {f"fitted.{k}": v for k, v in self.fitted.items()}
@@ -56,6 +59,7 @@ class Model(NamedTuple):
             "fitted": list(self.fitted),
             "recipe": self.recipe,
             "digest": digest(arrays),
+            "needs": dict(self.needs),
         }
         weights = {f"weights/{name}": array for name, array in self.weights.items()}
         write_archive(path, "model", meta, {**arrays, **weights, "genes": self.genes})
@@ -63,7 +67,13 @@ class Model(NamedTuple):
     @classmethod
     def load(cls, path: StrPath) -> "Model":
         meta, arrays = read_archive(path, "model")
+        try:
+            return cls._from_stored(meta, arrays)
+        except MALFORMED as error:
+            raise damaged(path, error) from None
 
+    @classmethod
+    def _from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Model":
         def group(name: str) -> dict[str, np.ndarray]:
             prefix = f"{name}/"
             return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
@@ -78,15 +88,26 @@ class Model(NamedTuple):
         ]
         fitted: dict[str, State] = {name: group(f"fitted.{name}") for name in meta["fitted"]}
         rest = arrays["genes"], meta["recipe"], meta["digest"], group("weights")
-        return cls(meta["predictor"], stages, fitted, *rest)
+        return cls(meta["predictor"], stages, fitted, *rest, meta.get("needs", {}))
+
+
+def _checked_by_digest(file: StrPath) -> Model:
+    """A user's model may be older than checksums, but its digest covers all that scores."""
+    model, arrays = Model.load(file), read_archive(file, "model").arrays
+    scoring = {k: v for k, v in arrays.items() if k != "genes" and not k.startswith("weights/")}
+    if digest(scoring) != model.digest:
+        raise damaged(file, "its digest differs")
+    return model
 
 
 def choose_model(registry: Registry, predictor: str | None, file: StrPath | None) -> Model:
     """The model in a file, or else the one that ships with a predictor."""
     if predictor and file:
         raise UsageError("give a predictor or a model, not both")
+    if file:
+        return _checked_by_digest(file)
     name = predictor or "default"
-    if not (file := file or registry.predictor(name).model):
+    if not (file := registry.predictor(name).model):
         raise UsageError(f"{name} ships no model: run `sapannot train --predictor {name}`")
     return Model.load(file)
 
@@ -125,6 +146,7 @@ class Scorer:
 
     def __init__(self, registry: Registry, pack: Pack, model: Model) -> None:
         self.pack, self.model = pack, model
+        require(model.needs, registry, pack)
         self.features = Features(registry, pack, model.fitted)
         self.predictor = registry.predictor(model.predictor)
         self.columns = [self.features.select(stage.columns) for stage in model.stages]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sapannot.chunks import Chunk, LineCounter, Packed, Pieces
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.detect import probed
 from sapannot.consequence.joint import REACH
-from sapannot.consequence.locate import locate
 from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import LineError
@@ -35,7 +35,7 @@ def probe(
     records, tables = Records(chunk, columns), []
     for assembly in assemblies:
         alts = records.alleles(assembly)
-        found = locate(assembly, alts.alleles)
+        found = probed(assembly, alts.alleles)
         tables.append(found._replace(allele=(alts.record << 32 | alts.number)[found.allele]))
     return len(records), tables
 

@@ -13,7 +13,6 @@ from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath
 from sapannot.genes.assembly import Assembly, Choice
-from sapannot.genes.contigs import plain_contig
 from sapannot.genes.places import LAST_POSITION, Ranges
 from sapannot.output.summary import Summary
 from sapannot.runners import open_workers
@@ -61,8 +60,9 @@ def _cuts(assembly: Assembly, region: Region, pieces: int) -> list[int]:
 def _tasks(assembly: Assembly, source: str, only: Region | None, least: int) -> Iterator[_Task]:
     counts = indexed_contigs(source)
     wanted = max(least, os.path.getsize(source) / _TASK_BYTES)
+    spelled = only and only.spelled_as(list(counts), source, declared=True)
     for contig, count in counts.items():
-        if only is None or plain_contig(contig) == plain_contig(only.contig):
+        if only is None or (spelled and contig == spelled.contig):
             whole = (only or Region(contig))._replace(contig=contig)
             cuts = _cuts(assembly, whole, math.ceil(wanted * count / sum(counts.values())))
             for start, end in zip([whole.start, *cuts], [*cuts, whole.end], strict=True):

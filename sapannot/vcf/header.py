@@ -7,6 +7,7 @@ from io import BufferedIOBase
 
 from sapannot.chunks import LONGEST_LINE, whole_line
 from sapannot.errors import DataError
+from sapannot.genes.references import ContigLengths
 from sapannot.output.fields import KEYS, Key
 from sapannot.vcf.scan import FIXED_COLUMNS
 
@@ -50,9 +51,12 @@ class Header:
         return cls((whole_line(line.removeprefix(codecs.BOM_UTF8), name) for line in lines), name)
 
     @property
-    def contig_lengths(self) -> dict[str, int]:
+    def contig_lengths(self) -> ContigLengths:
         matches = filter(None, map(_CONTIG.match, self.lines))
-        return {match[1].decode("latin-1"): int(match[2]) for match in matches}
+        lengths = ContigLengths({match[1].decode("latin-1"): int(match[2]) for match in matches})
+        named = (line for line in self.lines if line.startswith(b"##reference="))
+        lengths.reference = next(named, b"").decode("latin-1").partition("=")[2]
+        return lengths
 
     @property
     def line_end(self) -> bytes:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from sapannot.errors import DataError, UsageError
-from sapannot.genes.contigs import plain_contig
+from sapannot.genes.contigs import human_contig, plain_contig
 from sapannot.genes.places import LAST_POSITION
 
 _REGION = re.compile(r"(.+?)(?::([\d,]+)(?:(-|\.\.)([\d,]*))?)?")
@@ -33,8 +33,9 @@ class Region(NamedTuple):
 
     def spelled_as(self, contigs: list[str], name: str, declared: bool) -> "Region | None":
         """This region in a file's spelling; None if the file declares it but has no records."""
-        same = [c for c in (self.contig, *contigs) if c in contigs]
-        same = [c for c in same if plain_contig(c) == plain_contig(self.contig)]
+        spelled = [c for c in (self.contig, *contigs) if c in contigs]
+        spellings = plain_contig, human_contig
+        same = [c for spell in spellings for c in spelled if spell(c) == spell(self.contig)]
         if not (same or declared):
             raise DataError(f"{name}: has no contig {self.contig}")
         return self._replace(contig=same[0]) if same else None

@@ -6,7 +6,8 @@ from itertools import chain, islice
 
 from sapannot.chunks import LineCounter
 from sapannot.context import Context
-from sapannot.files import StrPath, refuse_overwrite
+from sapannot.files import StrPath
+from sapannot.guard import guarding
 from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_header
@@ -30,9 +31,9 @@ def annotate_vcf(
     scheduler: str | None = None,
     write_index: bool = False,
 ) -> Summary:
-    refuse_overwrite(output, source, context.options["fasta"], context.options["model"])
     table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
     with ExitStack() as stack:
+        stack.enter_context(guarding(output, source, context.options))
         write = stack.enter_context(open_annotated(output, write_index, jobs))
         name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
         counter = LineCounter(name, header.line_count)
