@@ -1,21 +1,22 @@
 """Cuts a stream into chunks of whole lines."""
 
-import mmap
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain, islice
-from typing import AnyStr, NamedTuple
+from typing import AnyStr
 
 import numpy as np
 
 from sapannot.errors import DataError, LineError
+from sapannot.progress import progress_bar
+from sapannot.spans import Deflated, PlainFile, Span
 
 # A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
 # arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
 CHUNK_LINES, CHUNK_BYTES = 320_000, 1 << 20
-_GROWTH, _MAPPED_GROWTH = 12, 32
+_GROWTH, _SAMPLE_BYTES = 12, 1 << 16
+_WORTH_A_PLACE = 1 << 15
 # Room for a million samples of 130 bytes each.
 LONGEST_LINE = 128 << 20
 # Text on its way out, not yet joined.
@@ -33,57 +34,46 @@ def whole_line(line: bytes, name: str) -> bytes:
     return line + b"\n"
 
 
-class Span(NamedTuple):
-    """Whole lines of an open file. Whoever works on them maps them, so they are never copied."""
-
-    descriptor: int
-    start: int
-    end: int
-
-
 Chunk = bytes | Span
+
+
+def bytes_of(chunk: Chunk, part: slice = slice(None)) -> bytes:
+    return chunk[part] if isinstance(chunk, bytes) else chunk.read(part)
 
 
 def text_of(chunk: Chunk) -> memoryview:
     """The view ends where its `obj` does, which can `find`."""
-    if isinstance(chunk, bytes):
-        return memoryview(chunk)
-    skew = chunk.start % mmap.ALLOCATIONGRANULARITY
-    size, offset = chunk.end - chunk.start + skew, chunk.start - skew
-    if os.fstat(chunk.descriptor).st_size < chunk.end:
-        raise DataError("the input was cut short while it was being read")
-    # A private mapping, as some FUSE file systems refuse shared ones.
-    mapped = mmap.mmap(chunk.descriptor, size, mmap.MAP_PRIVATE, mmap.PROT_READ, offset=offset)
-    mapped.madvise(mmap.MADV_SEQUENTIAL)
-    return memoryview(mapped)[skew:]
-
-
-def bytes_of(chunk: Chunk) -> bytes:
-    return chunk if isinstance(chunk, bytes) else bytes(text_of(chunk))
+    return memoryview(bytes_of(chunk))
 
 
 class Packed:
-    """The pieces of output for a chunk. Those that lie in a span pass to another process by their
-    place in it, and are not copied."""
+    """The pieces of output for a chunk. Long ones that lie in a plain file pass to another process
+    by their place in it, and those in BGZF as its own blocks, if the output can take them."""
 
     def __init__(self, pieces: Pieces, chunk: Chunk, text: memoryview) -> None:
         self.pieces, self._text = pieces, text
-        self._span = chunk if isinstance(chunk, Span) else None
+        self._span = chunk if isinstance(chunk, Span) and not chunk.offsets else None
+        if isinstance(chunk, Span) and chunk.reuse:
+            self.pieces = []
+            for piece in pieces:
+                place = self._place(piece)
+                self.pieces += chunk.reusing(text, place) if place else [piece]
 
-    def _by_place(self, piece: bytes | memoryview) -> bytes | slice:
-        if not (
-            self._span and isinstance(piece, memoryview) and piece.obj is self._text.obj and piece
-        ):
-            return bytes(piece)
+    def _place(self, piece: bytes | memoryview) -> slice | None:
+        if len(piece) < _WORTH_A_PLACE or getattr(piece, "obj", None) is not self._text.obj:
+            return None
         inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, self._text))
         return slice(inner - outer, inner - outer + len(piece))
 
     def __getstate__(self) -> tuple[Span | None, list[bytes | slice]]:
-        return self._span, list(map(self._by_place, self.pieces))
+        return self._span, [
+            (self._span and self._place(one)) or (one if isinstance(one, Deflated) else bytes(one))
+            for one in self.pieces
+        ]
 
-    def __setstate__(self, state: tuple[Span | None, list[bytes | slice]]) -> None:
-        self._span, self._text = state[0], text_of(state[0] or b"")
-        self.pieces = [self._text[one] if isinstance(one, slice) else one for one in state[1]]
+    def __setstate__(self, state: tuple[Span, list[bytes | slice]]) -> None:
+        span, parts = state
+        self.pieces = [span.read(one) if isinstance(one, slice) else one for one in parts]
 
 
 def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
@@ -94,25 +84,40 @@ def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
     return chunk
 
 
-def _pass_lines(stream: BufferedIOBase, size: int) -> Span | None:
-    """The same without reading them; None if the file ends first, without a newline."""
-    start, end = stream.tell(), os.fstat(stream.fileno()).st_size
-    stream.seek(max(start, min(start + size, end - 1)))
-    if stream.readline(LONGEST_LINE).endswith(b"\n") and start < end:
-        return Span(stream.fileno(), start, stream.tell())
-    stream.seek(start)
-    return None
+def _next_size(chunk: Chunk) -> int:
+    sample = bytes_of(chunk, slice(_SAMPLE_BYTES))
+    size = CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1)
+    return min(max(size, CHUNK_BYTES), _GROWTH * CHUNK_BYTES)
 
 
-def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[Chunk]:
-    """Chunks that end in a newline. They are valid while the stream is open."""
-    size, mapping = CHUNK_BYTES, stream.seekable()
-    growth = _MAPPED_GROWTH if mapping else _GROWTH
-    while chunk := (mapping and _pass_lines(stream, size)) or read_lines(stream, name, size):
-        sample = bytes(text_of(chunk)[: 1 << 16])
-        size = CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1)
-        size = min(max(size, CHUNK_BYTES), growth * CHUNK_BYTES)
+def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
+    """Chunks that end in a newline."""
+    size = CHUNK_BYTES
+    while chunk := read_lines(stream, name, size):
+        size = _next_size(chunk)
         yield chunk
+
+
+def _pass_lines(file: PlainFile, start: int, size: int) -> Chunk:
+    """What `read_lines` gives, but read only at its end."""
+    last, reach = max(file.span(start, start + size).end - 1, start), 1 << 12
+    while (newline := (rest := file.span(last, last + reach).read()).find(b"\n")) < 0:
+        if len(rest) < reach or reach >= LONGEST_LINE:
+            return rest and file.span(start, last).read() + whole_line(rest, file.name)
+        reach = min(8 * reach, LONGEST_LINE)
+    return file.span(start, last + newline + 1)
+
+
+def file_chunks(file: PlainFile, start: int) -> Generator[Chunk, None, None]:
+    """The same from a position in a file's text on. They are valid while it is open."""
+    size, done = CHUNK_BYTES, 0
+    with progress_bar(file.name, file.size, "B", True) as bar:
+        while chunk := _pass_lines(file, start, size):
+            yield chunk
+            if isinstance(chunk, bytes):
+                return
+            start, size = chunk.end, _next_size(chunk)
+            bar.update(-done + (done := file.passed(start)))
 
 
 def lines_of(chunks: Iterable[Chunk]) -> Iterator[bytes]:

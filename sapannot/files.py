@@ -23,22 +23,15 @@ class _Source(io.RawIOBase):
     """Reads a file or pipe, shows progress, and keeps its first and last bytes."""
 
     def __init__(self, file: Any, bar: Any) -> None:
-        self._file, self._bar = file, bar
+        self._file, self._bar, self._given = file, bar, 0
         self.head = self._unread = self.tail = file.read(len(BGZF_END))
         self.compressed = self.head.startswith(b"\x1f\x8b")
 
     def readable(self) -> bool:
         return True
 
-    def seekable(self) -> bool:
-        # To seek in gzip is to inflate it again.
-        return self._file.seekable() and not self.compressed
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        before = self._file.seek(-len(self._unread), os.SEEK_CUR)
-        self._unread, after = b"", int(self._file.seek(offset, whence))
-        self._bar.update(after - before)
-        return after
+    def tell(self) -> int:
+        return self._given
 
     def fileno(self) -> int:
         return int(self._file.fileno())
@@ -51,10 +44,11 @@ class _Source(io.RawIOBase):
         last = view[held : held + count][-len(BGZF_END) :]
         self.tail = (self.tail + last)[-len(BGZF_END) :]
         self._bar.update(held + count)
+        self._given += held + count
         return held + count
 
 
-def _require_end_marker(path: StrPath, head: bytes, tail: bytes) -> None:
+def require_end_marker(path: StrPath, tail: bytes, head: bytes = BGZF_END) -> None:
     """BGZF that is cut between two blocks is still valid gzip, so only the marker tells."""
     if head[12:14] == b"BC" and tail != BGZF_END:
         raise DataError(f"{display_name(path)}: cut short: the BGZF end marker is missing")
@@ -80,7 +74,7 @@ def open_binary(
             return
         if file.seekable() and size:
             last = os.pread(file.fileno(), len(BGZF_END), max(size - len(BGZF_END), 0))
-            _require_end_marker(path, source.head, last)
+            require_end_marker(path, last, source.head)
         import gzip
 
         from isal import igzip, igzip_lib
@@ -91,7 +85,7 @@ def open_binary(
         except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
             raise DataError(f"{display_name(path)}: cut short or corrupt: {error}") from None
         if not file.peek(1):  # type: ignore[union-attr]
-            _require_end_marker(path, source.head, source.tail)
+            require_end_marker(path, source.tail, source.head)
 
 
 @contextmanager

@@ -241,12 +241,17 @@ def test_a_line_past_the_limit(annotate, monkeypatch):
         annotate(vcf(f"{BRAF} X={'x' * 6_000_000}"))
 
 
-def test_a_file_that_shrinks_is_an_error(tmp_path):
-    (tmp_path / "in.vcf").write_bytes(TEXT)
-    with open_vcf(tmp_path / "in.vcf") as opened:
+@pytest.mark.parametrize("name", ["in.vcf", "in.vcf.gz"])
+def test_a_file_that_shrinks_is_an_error(forms, tmp_path, name):
+    (tmp_path / name).write_bytes(
+        TEXT if name == "in.vcf" else (forms / "bgzf.vcf.gz").read_bytes()
+    )
+    with open_vcf(tmp_path / name) as opened:
         chunk = next(opened.chunks)
-        os.truncate(tmp_path / "in.vcf", len(TEXT) - 10)
-        with pytest.raises(sapannot.DataError, match="cut short while"):
+        text = chunks.text_of(chunk)
+        os.truncate(tmp_path / name, 0)
+        assert TEXT.endswith(text)
+        with pytest.raises(sapannot.DataError, match=f"{name}: cut short while"):
             chunks.text_of(chunk)
 
 

@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from sapannot.chunks import CHUNK_BYTES, Write
 from sapannot.errors import DataError
-from sapannot.files import StrPath, open_binary, open_output
+from sapannot.files import StrPath, open_binary
 from sapannot.output.bgzf import bgzf_writer
 
+_NO_BCF = "these records cannot be written as BCF, only as VCF"
 _VIEW = """
 import sys, pysam.bcftools
 try:
@@ -27,14 +28,25 @@ except pysam.SamtoolsError as error:
 """
 
 
+def _rewound(file: IO[bytes]) -> IO[bytes]:
+    """For those who read it by its descriptor, whose position Python's buffer hides."""
+    file.flush()
+    os.lseek(file.fileno(), 0, os.SEEK_SET)
+    return file
+
+
 @contextmanager
-def viewed(path: StrPath, failure: str, *options: str) -> Iterator[Any]:
+def viewed(source: StrPath | IO[bytes], failure: str, *options: str) -> Iterator[Any]:
     """The output of `bcftools view`. If that stops, the error is `failure` and the cause."""
     # htslib would fetch a name that looks like a URL, and /dev/fd differs in another process.
-    command = [sys.executable, "-P", "-c", _VIEW, *options, os.path.realpath(path)]
+    if isinstance(source, str | os.PathLike):
+        path, file = os.path.realpath(source), None
+    else:
+        path, file = "-", _rewound(source)
+    command = [sys.executable, "-P", "-c", _VIEW, *options, path]
     with (
         TemporaryFile("w+", errors="replace") as log,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process,
+        subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, stderr=log) as process,
     ):
         stream: Any = process.stdout
 
@@ -61,41 +73,43 @@ def _copy(stream: Any, write: Write) -> None:
         write(block)
 
 
-def _declare_all(path: Path, failure: str) -> None:
-    """Add the contigs and keys that the records use to the header, as htslib infers them."""
+def _declare_all(source: IO[bytes], target: IO[bytes], failure: str) -> None:
+    """Copy a VCF, with the contigs and keys of its records in its header, as htslib infers them."""
     import cyvcf2
 
     cyvcf2.cyvcf2.set_htslib_log_level(0)
     try:
-        reader = cyvcf2.VCF(str(path), lazy=True)
+        reader = cyvcf2.VCF(f"/dev/fd/{_rewound(source).fileno()}", lazy=True)
         for _ in reader:
             pass
     except Exception as error:  # cyvcf2 raises nothing more specific.
         raise DataError(f"{failure}: {error}") from None
-    with open_binary(path) as old, open_output(path) as file, bgzf_writer(file) as write:
+    with open_binary(f"/dev/fd/{_rewound(source).fileno()}") as old, bgzf_writer(target) as write:
         while old.readline().startswith(b"##"):
             pass
         write(reader.raw_header.encode())
         _copy(old, write)
 
 
-def convert_to_bcf(source: Path, target: Path, jobs: int) -> None:
-    """`source` is a VCF in BGZF, which may be changed."""
-    failure = "these records cannot be written as BCF, only as VCF"
+@contextmanager
+def as_bcf(source: IO[bytes]) -> Iterator[Any]:
+    """The inflated BCF of a VCF."""
+    # Even uncompressed BCF comes in BGZF blocks.
+    with viewed(source, _NO_BCF, "-Ou") as pipe, open_binary(f"/dev/fd/{pipe.fileno()}") as stream:
+        yield stream
 
-    def convert() -> None:
-        with (
-            open(target, "wb") as file,
-            bgzf_writer(file, jobs) as write,
-            viewed(source, failure, "-Ou") as pipe,
-            # Even uncompressed BCF comes in BGZF blocks.
-            open_binary(f"/dev/fd/{pipe.fileno()}") as stream,
-        ):
+
+def convert_to_bcf(source: IO[bytes], target: Path, jobs: int) -> None:
+    """`source` is a VCF in BGZF."""
+
+    def convert(text: IO[bytes]) -> None:
+        with open(target, "wb") as file, bgzf_writer(file, jobs) as write, as_bcf(text) as stream:
             _copy(stream, write)
 
     try:
-        convert()
+        convert(source)
     except DataError:
         # BCF must declare every contig and key, and finding those left out is slow.
-        _declare_all(source, failure)
-        convert()
+        with TemporaryFile(dir=target.parent) as declared:
+            _declare_all(source, declared, _NO_BCF)
+            convert(declared)

@@ -4,16 +4,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from sapannot.chunks import Chunk, text_of
+from sapannot.chunks import Chunk, bytes_of
 from sapannot.consequence.joint import REACH
 
 
 def _edge(chunk: Chunk, last: bool) -> list[bytes]:
     """The first or the last REACH lines that are not blank."""
-    text, size = text_of(chunk), 1 << 12
+    size = 1 << 15
     while True:
-        *lines, _ = bytes(text[-size:] if last else text[:size]).split(b"\n")
-        whole = size >= len(text)
+        text = bytes_of(chunk, slice(-size, None) if last else slice(size))
+        (*lines, _), whole = text.split(b"\n"), len(text) < size
         lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
         if whole or len(lines) >= REACH:
             return lines[-REACH:] if last else lines[:REACH]

@@ -16,8 +16,8 @@ from sapannot.vcf.chunk_annotator import ChunkAnnotator, probe
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
 
-# With more samples, handing a line to another core costs more than annotating it. A worker maps the
-# lines of a plain file by itself, and is handed only their neighbours.
+# With more samples, handing a line to another core costs more than annotating it. A worker reads
+# the lines of a plain or BGZF file by itself, and is handed only their neighbours.
 _MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
 
 
@@ -31,11 +31,22 @@ def annotate_vcf(
     scheduler: str | None = None,
     write_index: bool = False,
 ) -> Summary:
-    table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
+    form = OutputFormat.of(output)
+    table, only = form.table, Region.parse(region) if region else None
     with ExitStack() as stack:
-        stack.enter_context(guarding(output, source, context.options))
-        write = stack.enter_context(open_annotated(output, write_index, jobs))
-        name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
+        stack.enter_context(guarding(output, source, context.options, context.annotators.inputs()))
+        excerpt = None
+        if form.bcf and not (only or scheduler):
+            from sapannot.vcf.bcf_excerpt import BcfExcerpt
+
+            excerpt = BcfExcerpt.of(stack, context, source)
+        if excerpt:
+            writer, reader = excerpt.writer(output, write_index, jobs), excerpt.as_vcf()
+        else:
+            writer = open_annotated(output, write_index, jobs)
+            reader = open_vcf(source, only, reuse=form.compressed and not form.bcf)
+        write = stack.enter_context(writer)
+        name, header, chunks, mapped = stack.enter_context(reader)
         counter = LineCounter(name, header.line_count)
         choices = context.candidates(name, header.contig_lengths)
         chooser = choosing(choices, chunks, partial(probe, header.columns), counter)
@@ -60,4 +71,7 @@ def annotate_vcf(
             summary.add(counts)
             summary.check(name)
             write(*pieces)
+        if excerpt:
+            summary.add(excerpt.left_out)
+    summary.remarks += context.annotators.remarks(summary.annotated)
     return summary
