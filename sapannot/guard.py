@@ -97,9 +97,10 @@ def refuse_overwrite(output: StrPath, *inputs: Any) -> None:
 
 
 def refuse_replacing(output: StrPath, kind: str = "") -> None:
-    """The same; and a model, or a file of a pack or a set-up, gives way only to one of its `kind`,
-    as a run reads them also when no argument names them."""
-    refuse_overwrite(output)
+    """A model, or a file of a pack or a set-up, gives way only to one of its `kind`, as a run reads
+    them also when no argument names them. Files of no such kind must not replace an input."""
+    if not kind:
+        refuse_overwrite(output)
     if _identity(output) and os.access(output, os.R_OK) and _stored_kind(output) not in ("", kind):
         raise UsageError(f"the output would replace {output}, which is sapannot's own data")
 

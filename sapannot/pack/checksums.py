@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from sapannot.errors import DataError
-from sapannot.files import StrPath, open_output
+from sapannot.files import StrPath, replacing
 
 MANIFEST = "sap-checksums.json"
 # A file that ends with its checksums says so at its start too, so that losing them is noticed.
@@ -120,8 +120,8 @@ def write_manifest(folder: Path, anew: bool = False) -> None:
         with open(folder / name, "rb") as file:
             size, own = _own(file)
             lines.append(f"{json.dumps(name)}: {list(own or kept.get(name) or _sums(file, size))}")
-    with open_output(folder / MANIFEST) as output:
-        output.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    with replacing(folder / MANIFEST, "manifest") as unfinished:
+        unfinished.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def content_id(folder: StrPath) -> str:
