@@ -15,7 +15,7 @@ from sapannot.spans import Deflated, PlainFile, Span
 # A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
 # arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
 CHUNK_LINES, CHUNK_BYTES = 320_000, 1 << 20
-_GROWTH, _SAMPLE_BYTES = 12, 1 << 16
+_GROWTH, _FILE_GROWTH, _SAMPLE_BYTES = 12, 24, 1 << 16
 _WORTH_A_PLACE = 1 << 15
 # Room for a million samples of 130 bytes each.
 LONGEST_LINE = 128 << 20
@@ -84,10 +84,10 @@ def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
     return chunk
 
 
-def _next_size(chunk: Chunk) -> int:
+def _next_size(chunk: Chunk, growth: int = _GROWTH) -> int:
     sample = bytes_of(chunk, slice(_SAMPLE_BYTES))
     size = CHUNK_LINES * len(sample) // (sample.count(b"\n") + 1)
-    return min(max(size, CHUNK_BYTES), _GROWTH * CHUNK_BYTES)
+    return min(max(size, CHUNK_BYTES), growth * CHUNK_BYTES)
 
 
 def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
@@ -116,7 +116,7 @@ def file_chunks(file: PlainFile, start: int) -> Generator[Chunk, None, None]:
             yield chunk
             if isinstance(chunk, bytes):
                 return
-            start, size = chunk.end, _next_size(chunk)
+            start, size = chunk.end, _next_size(chunk, _FILE_GROWTH)
             bar.update(-done + (done := file.passed(start)))
 
 

@@ -55,6 +55,18 @@ def require_end_marker(path: StrPath, tail: bytes, head: bytes = BGZF_END) -> No
 
 
 @contextmanager
+def inflating(source: Any, name: str) -> Iterator[io.BufferedReader]:
+    import gzip
+
+    from isal import igzip, igzip_lib
+
+    try:
+        yield io.BufferedReader(igzip._GzipReader(source, 1 << 17))  # type: ignore[type-var]
+    except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
+        raise DataError(f"{name}: cut short or corrupt: {error}") from None
+
+
+@contextmanager
 def open_binary(
     path: StrPath, progress: bool = False, offset: int = 0
 ) -> Iterator[io.BufferedReader]:
@@ -75,15 +87,8 @@ def open_binary(
         if file.seekable() and size:
             last = os.pread(file.fileno(), len(BGZF_END), max(size - len(BGZF_END), 0))
             require_end_marker(path, last, source.head)
-        import gzip
-
-        from isal import igzip, igzip_lib
-
-        reader: Any = io.BufferedReader(igzip._GzipReader(source, 1 << 19))  # type: ignore[arg-type]
-        try:
+        with inflating(source, display_name(path)) as reader:
             yield reader
-        except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
-            raise DataError(f"{display_name(path)}: cut short or corrupt: {error}") from None
         if not file.peek(1):  # type: ignore[union-attr]
             require_end_marker(path, source.tail, source.head)
 

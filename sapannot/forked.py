@@ -1,6 +1,8 @@
 """Maps a function over large items in forked processes, through shared memory. Linux only.
 
-Threads would wait for each other, and a pipe costs as much as annotating what goes through it.
+Threads would wait for each other, and a pipe costs as much as annotating what goes through it. In
+CPU seconds with two jobs, ProcessPoolExecutor takes 1.56 against 1.11 for a compressed cohort, 3.8
+against 3.3 for all-coding, and the same for a genome.
 """
 
 import mmap

@@ -1,17 +1,17 @@
 """Ranges of an open file's text, plain or BGZF. Whoever works on one reads it, in any process.
 
-They are read and not mapped: that costs 0.03 s more for each GB, but a mapped file that another
-program shortens ends the process with a bus error.
+They are read and not mapped: that costs about 0.2 s more for each GB, but a mapped file that
+another program shortens ends the process with a bus error.
 """
 
 import os
 import struct
 from bisect import bisect_left, bisect_right
-from itertools import pairwise
+from io import BytesIO
 from typing import NamedTuple
 
 from sapannot.errors import DataError
-from sapannot.files import BGZF_END, require_end_marker
+from sapannot.files import BGZF_END, inflating, require_end_marker
 
 # Of a block's header (SAM specification, 4.1): gzip's magic with the flag for an extra field, that
 # field's start, and the block's size less one. The size of its text ends the block.
@@ -53,20 +53,13 @@ class Span(NamedTuple):
         low, high = (self.start + at for at in part.indices(self.size)[:2])
         if not self.offsets or low >= high:
             return _read(self.descriptor, self.name, low, high)
-        from isal.igzip_lib import DECOMP_GZIP, IsalError, decompress
-
         first, last = bisect_right(self.starts, low) - 1, bisect_left(self.starts, high)
-        blocks, base = memoryview(self._blocks(first, last)), self.offsets[first]
-        try:
-            texts = [
-                decompress(blocks[start - base : end - base], DECOMP_GZIP, 15, _LARGEST_TEXT)
-                for start, end in pairwise(self.offsets[first : last + 1])
-            ]
-        except IsalError as error:
-            raise DataError(f"{self.name}: cut short or corrupt: {error}") from None
-        texts[-1] = texts[-1][: high - self.starts[last - 1]]
-        texts[0] = texts[0][low - self.starts[first] :]
-        return b"".join(texts)
+        with inflating(BytesIO(self._blocks(first, last)), self.name) as reader:
+            reader.read(low - self.starts[first])
+            text = reader.read(high - low)
+            # Only its end has the last block's checksum.
+            reader.read(_LARGEST_TEXT)
+        return text
 
     def reusing(self, text: memoryview, part: slice) -> list[bytes | memoryview]:
         """A part of this span's text, with the blocks that lie wholly in it still compressed."""

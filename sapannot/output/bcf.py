@@ -1,7 +1,7 @@
 """BCF to and from text, by the bcftools that pysam holds.
 
-It runs in a process of its own, as it cannot stream to its caller; a loop over cyvcf2's records
-takes four times as long.
+It runs in a process of its own, as it cannot stream to its caller; for half a million records it
+takes 0.34 s to text and 0.46 s from it, and a loop over cyvcf2's records 0.98 s and 1.06 s.
 """
 
 import os

@@ -22,7 +22,7 @@ MAGIC = b"SAPANNOT"
 FORMAT_VERSION = 2
 # The kinds of file that are as in version 1 keep its number, so that older releases read them.
 _UNCHANGED = ("model", "track", "summary")
-_ALIGNMENT, _KINDS = 64, "biufSU"
+_ALIGNMENT = 64
 # A track's array that deflates to less than this share, as those of sparse sites do, is stored so.
 _SPARSE = 0.04
 #: What Python and NumPy raise on a description that is not what it should be.
@@ -58,7 +58,7 @@ def _aligned(size: int) -> int:
 def _plain(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
     plain = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     for name, array in plain.items():
-        if array.dtype.kind not in _KINDS:
+        if array.dtype.kind not in "biufSU":
             raise DataError(f"cannot store {name!r}: only arrays of numbers or text can be stored")
     return plain
 
@@ -115,15 +115,17 @@ def read_archive(path: StrPath, kind: str) -> Archive:
             raise DataError(f"{path}: holds a {header['kind']}, not a {kind}")
         meta, arrays = _Stored(**header["meta"]), _Stored()
         meta.path = arrays.path = path
+        at = start = _aligned(end)
         for name, (dtype, shape, offset, *packed) in header["arrays"].items():
-            if min(offset, *shape, 0) < 0 or np.dtype(dtype).kind not in _KINDS:
-                raise ValueError(f"the array {name!r} is impossible")
-            at = _aligned(end) + offset
+            # Arrays lie end to end, so this notices most wrong numbers where no checksum does.
+            if at != start + offset or min(shape, default=0) < 0:
+                raise ValueError(f"the array {name!r} is out of place")
             if packed:
                 flat = np.frombuffer(zlib.decompress(content[at : at + packed[0]]), dtype)
             else:
                 flat = np.frombuffer(content, dtype, math.prod(shape), at)
             arrays[name] = flat.reshape(shape)
+            at += _aligned(packed[0] if packed else flat.nbytes)
         return Archive(meta, arrays)
     except (*MALFORMED, zlib.error) as error:
         raise damaged(path, error) from None

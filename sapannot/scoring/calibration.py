@@ -32,6 +32,13 @@ class Calibration(NamedTuple):
     confidence: np.ndarray
     acmg: np.ndarray
 
+    def check(self) -> None:
+        """Raise if the arrays, as read from a file, do not fit each other."""
+        classes = len(self.edges)
+        shapes = [(2,), (classes,), (classes + 1, SCALE + 1), (SCALE + 1,)]
+        if [(one.shape, one.dtype.kind) for one in self] != list(zip(shapes, "ffii", strict=True)):
+            raise ValueError("its calibration has the wrong shape")
+
     def score(self, log_odds: np.ndarray) -> np.ndarray:
         return thousandths(logistic(log_odds.astype(np.float64) * self.line[0] + self.line[1]))
 

@@ -86,6 +86,13 @@ class Model(NamedTuple):
             )
             for n, stage in enumerate(meta["stages"])
         ]
+        names = [meta["predictor"], meta["digest"], stages[0].columns[0]]
+        for stage in stages:
+            names += [*stage.columns, *stage.tracks.keys(), *stage.tracks.values()]
+            names += [stage.evidence or ""]
+            stage.calibration.check()
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("a name is not text")
         fitted: dict[str, State] = {name: group(f"fitted.{name}") for name in meta["fitted"]}
         rest = arrays["genes"], meta["recipe"], meta["digest"], group("weights")
         return cls(meta["predictor"], stages, fitted, *rest, meta.get("needs", {}))

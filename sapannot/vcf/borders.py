@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import chain
 
 from sapannot.chunks import Chunk, bytes_of
@@ -10,14 +11,16 @@ from sapannot.consequence.joint import REACH
 
 def _edge(chunk: Chunk, last: bool) -> list[bytes]:
     """The first or the last REACH lines that are not blank."""
-    size = 1 << 15
+    size = 1 << 17
     while True:
         text = bytes_of(chunk, slice(-size, None) if last else slice(size))
-        (*lines, _), whole = text.split(b"\n"), len(text) < size
-        lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
+        lines, whole = BytesIO(text).readlines(), len(text) < size
+        if not whole:
+            del lines[0 if last else -1]
+        lines = [line for line in lines if not line.isspace()]
         if whole or len(lines) >= REACH:
             return lines[-REACH:] if last else lines[:REACH]
-        size *= 4
+        size = size * (REACH + 1) // (len(lines) + 1) + (1 << 12)
 
 
 def with_neighbours(chunks: Iterable[Chunk]) -> Iterator[tuple[bytes, Chunk, bytes]]:
