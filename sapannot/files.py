@@ -61,7 +61,7 @@ def inflating(source: Any, name: str) -> Iterator[io.BufferedReader]:
     from isal import igzip, igzip_lib
 
     try:
-        yield io.BufferedReader(igzip._GzipReader(source, 1 << 17))  # type: ignore[type-var]
+        yield io.BufferedReader(igzip._GzipReader(source, 1 << 17))  # type: ignore[arg-type]
     except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
         raise DataError(f"{name}: cut short or corrupt: {error}") from None
 

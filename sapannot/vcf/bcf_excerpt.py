@@ -125,7 +125,7 @@ class BcfExcerpt:
             text, done = memoryview((span := file.span(start, end)).read()), 0
             pieces: Pieces = []
             for low, high, count in runs.tolist():
-                records = []
+                records: list[bytes] = []
                 for _ in range(count):
                     sizes = annotated.read(8)
                     records += sizes, annotated.read(sum(struct.unpack("<II", sizes)))
