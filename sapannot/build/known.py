@@ -108,7 +108,8 @@ def _usable(path: str, rows: Iterator, reports: list[str]) -> list:
 def build_known(pack: Pack, clinvar: Sequence[str], uniprot: Sequence[str]) -> list[str]:
     """Each source is empty, or a file and the name of its release. Returns lines for the user."""
     assemblies = {name: Assembly(pack, name) for name in pack.assemblies}
-    source, reports = assemblies.get(_CLINVAR_ASSEMBLY) or Assembly(pack, pack.assemblies[0]), []
+    source = assemblies.get(_CLINVAR_ASSEMBLY) or assemblies[pack.assemblies[0]]
+    reports: list[str] = []
     if clinvar and source.name != _CLINVAR_ASSEMBLY:
         raise UsageError(f"--known-clinvar needs a pack that has {_CLINVAR_ASSEMBLY}")
     by_allele = _usable(clinvar[0], clinvar_rows(clinvar[0], source), reports) if clinvar else []

@@ -26,7 +26,7 @@ from sapannot.lists.listing import Listing
 from sapannot.lists.spellings import BARE_NAME, may_be_genomic
 from sapannot.lists.variant_list import VariantReader
 from sapannot.output.destination import OutputFormat, open_annotated
-from sapannot.output.fields import fields
+from sapannot.output.sites import table_fields
 from sapannot.output.summary import Summary
 from sapannot.output.table import table_header, table_rows
 from sapannot.read_ahead import choosing
@@ -98,7 +98,7 @@ def _render(
         found = context.annotate(listing, assembly)
         summary.records += len(listing)
         summary.count(found, assembly)
-        texts.append(table_rows(listing.variants, fields(found, assembly, context.features)))
+        texts.append(table_rows(listing.variants, table_fields(found, assembly, context.features)))
     return texts, summary
 
 
@@ -110,9 +110,8 @@ def _write_table(
     output: StrPath,
     jobs: int,
 ) -> Summary:
-    refuse_overwrite(output, *context.annotators.inputs())
     form = OutputFormat.of(output)
-    if form.bcf or ".vcf" in str(output).lower()[-8:]:
+    if form.bcf or form.maf or ".vcf" in str(output).lower()[-8:]:
         raise UsageError(f"{output}: lists are written as a table; use a name that ends in .tsv")
     with (
         open_annotated(output, jobs=jobs) as write,
@@ -120,7 +119,7 @@ def _write_table(
         open_workers(jobs, forks=True) as workers,
     ):
         summary = Summary(opened.choice)
-        write(table_header(context.keys, context.provenance(opened.choice)))
+        write(table_header(context.table_keys, context.provenance(opened.choice)))
         for texts, counts in workers.map(partial(_render, context, opened), opened.tasks()):
             summary.add(counts)
             summary.check(name)

@@ -97,9 +97,6 @@ class Annotators:
             listed += [] if plugin.everywhere else [column.alleles for column in own]
         return values, np.concatenate(listed)
 
-    def inputs(self) -> list[str]:
-        return [path for plugin, _ in self._plugins for path in plugin.inputs()]
-
     def remarks(self, counts: Mapping[str, int]) -> list[str]:
         lines: list[str] = []
         for plugin, columns in self._plugins:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.arrays import run_starts
+from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import CODING, NOTE, REF_IN_DOUBT, Effect, severity
 from sapannot.consequence.joint import Joint
 from sapannot.consequence.table import NONE, Consequences
@@ -47,6 +48,8 @@ class Annotations(NamedTuple):
     joint: np.ndarray
     #: The values of annotation plugins, if any ran.
     columns: Sequence[Annotated] = ()
+    #: The alleles by their numbers, if any is on the genome.
+    placed: Alleles | None = None
 
     @property
     def alleles(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
-from sapannot.output.fields import DECIMALS, KEYS, fields
+from sapannot.output.fields import DECIMALS, KEYS, fields, keys_of
 from sapannot.output.text import Field, Part, numerals
 from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.scoring.annotate import MISSING, Annotations
@@ -89,7 +89,7 @@ def variant_table(
     link: Field | None = None,
 ) -> Table:
     """A feature for each variant, with the values of `sapannot vcf`. `link` names its page."""
-    values = dict(zip((key.column for key in KEYS), fields(found, assembly), strict=True))
+    values = dict(zip((key.column for key in keys_of(found)), fields(found, assembly), strict=True))
     kind = found.deleterious[found.main]
     kind[kind == MISSING] = Kind.unclassified
     path = prefixed("variant/", link or name)

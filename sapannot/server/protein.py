@@ -11,9 +11,9 @@ from sapannot.consequence.effects import CODING, SPLICE_SITE
 from sapannot.context import Context
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
-from sapannot.output.fields import KEYS, fields
+from sapannot.output.fields import fields, keys_of
 from sapannot.output.rows import as_dicts
-from sapannot.pipeline import Found, annotate
+from sapannot.pipeline import Found
 from sapannot.plugin.base import Column
 from sapannot.plugin.batch import Substitutions
 from sapannot.residues import AMINO_ACIDS, LETTERS
@@ -136,12 +136,17 @@ def marked_variants(context: Context, track: UserSource, protein: int) -> dict[s
             continue
         # A deletion may reach into several exons.
         alleles, left = list(dict.fromkeys(taken)), left - len(taken)
-        names, found = track.consequences(assembly.contigs[low[0] >> CONTIG_SHIFT], alleles)
+        names, (found, placed) = track.consequences(
+            assembly.contigs[low[0] >> CONTIG_SHIFT], alleles
+        )
         found = found.take((found.transcript == transcript) & (found.effects & CODING != 0))
         if not found.size:
             continue
-        values = fields(annotate(Found(found), assembly, context.scorer), assembly)
-        listed = as_dicts([names[allele] for allele in found.allele], KEYS, values)
+        scored = context.annotate(Found(found, placed), assembly)
+        listed = as_dicts(
+            [names[at] for at in scored.alleles], keys_of(scored), fields(scored, assembly)
+        )
+        listed = [listed[at] for at in scored.alleles.searchsorted(found.allele)]
         codons = ((found.base - assembly.mapper.cds_start[transcript]) // 3).tolist()
         for at, (row, allele, codon) in enumerate(zip(listed, found.allele, codons, strict=True)):
             _, position, _, mutant = found.changes[:, found.take([at]).possible_changes()[1]]

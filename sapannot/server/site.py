@@ -57,8 +57,11 @@ class Site:
         self.folder = folder
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
-        self.proteins = ProteinSource(context.scorer, self.assembly)
-        genomes = [GenomeSource(context.scorer, context.assembly(n)) for n in self.pack.assemblies]
+        self.proteins = ProteinSource(context.scorer, self.assembly, context.annotators)
+        genomes = [
+            GenomeSource(context.scorer, context.assembly(n), context.annotators)
+            for n in self.pack.assemblies
+        ]
         self.sources: dict[str, Source] = {s.name: s for s in (*genomes, self.proteins, *tracks)}
         for track in tracks:
             track.write(folder / f"{track.name}.vcf.gz")

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,7 @@ from sapannot.context import Context
 from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.places import Ranges
-from sapannot.output.fields import fields
 from sapannot.output.summary import Summary
-from sapannot.output.table import table_rows
 from sapannot.pipeline import Called
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
@@ -25,9 +24,11 @@ from sapannot.vcf.borders import with_neighbours
 from sapannot.vcf.genotypes import SampleCalls
 from sapannot.vcf.header import Header
 from sapannot.vcf.scan import RecordAlleles, Records
-from sapannot.vcf.write import annotated_chunk, without_blank_lines, without_our_keys
+from sapannot.vcf.write import without_blank_lines, without_our_keys
+from sapannot.vcf.writer import Layout, Writer
 
 _EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
+_WIDE_ALLELES = 20_000
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
@@ -51,6 +52,11 @@ class ChunkAnnotator(NamedTuple):
     assembly: Assembly
     header: Header
     table: bool
+    layout: Layout = Layout()
+
+    @property
+    def writer(self) -> Writer:
+        return Writer(self.context, self.header, self.table, self.layout)
 
     def alleles(self, records: Records) -> RecordAlleles:
         """Those near an exon, and those that an annotation plugin needs."""
@@ -95,20 +101,29 @@ class ChunkAnnotator(NamedTuple):
         """The output, the counts and the number of lines of a chunk between its neighbours."""
         before, chunk, after = texts
         given = Records(chunk, self.header.columns)
-        ours = [*self.header.stale_keys, *(key.info for key in self.context.keys)]
-        records = without_our_keys(without_blank_lines(given), ours)
+        writer = self.writer
+        records = without_our_keys(without_blank_lines(given), writer.stale_keys)
+        writer.check(records)
         alts, summary = self.alleles(records), self._counted(records)
         pieces: Pieces = [] if self.table else [records.text]
         if len(alts.record) and len((scored := self.annotations(before, alts, after)).main):
             summary.count(scored, self.assembly)
-            values = fields(scored, self.assembly, self.context.features)
-            if self.table:
-                pieces = [table_rows(alts.names(scored.alleles), values)]
-            else:
-                pieces = annotated_chunk(records, alts, scored.alleles, self.context.keys, values)
+            pieces = writer.text(scored, self.assembly, alts)
         return Packed(pieces, records.chunk, records.text), summary, given.line_count
 
+    def _in_parts(self, chunk: Chunk) -> list[Chunk]:
+        """A chunk, cut where it has too many alleles for an output that is wide."""
+        with suppress(LineError):
+            records = Records(chunk, self.header.columns)
+            crowded = self.alleles(records).record[_WIDE_ALLELES::_WIDE_ALLELES]
+            if len(crowded):
+                cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})
+                return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
+        return [chunk]
+
     def results(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
+        if self.context.features or self.context.annotators.everywhere or any(self.layout):
+            chunks = chain.from_iterable(map(self._in_parts, chunks))
         texts = with_neighbours(chunks) if self.header.samples else ((b"", c, b"") for c in chunks)
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
             for packed, summary, line_count in workers.map(self._between, texts):

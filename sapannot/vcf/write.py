@@ -1,7 +1,7 @@
 """Puts INFO keys into a chunk of VCF, and leaves every other byte as it is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -119,8 +119,10 @@ def annotated_chunk(
     rows: np.ndarray,
     keys: Sequence[Key],
     fields: Sequence[Field],
+    closing: Mapping[int, str] | None = None,
 ) -> Pieces:
-    """The chunk with the fields of some rows of `alts` in INFO."""
+    """The chunk with the fields of some rows of `alts` in INFO, and then any `closing` text that
+    their records have."""
     if not len(rows):
         return [records.text]
     leading = run_starts(alts.record[rows])
@@ -155,4 +157,8 @@ def annotated_chunk(
             )
             if len(members) < len(first):
                 columns[-1][members] = column
+    if closing:
+        columns.append(
+            text.objects([closing.get(one, "").encode() for one in alts.record[first].tolist()])
+        )
     return _spliced(records.text, np.where(empty, start, end), field_end, columns)
