@@ -9,21 +9,15 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 from sapannot.errors import UsageError
 
 StrPath = str | os.PathLike[str]
 _INDEXES = ("", ".tbi", ".csi", ".fai", ".gzi")
-_ARCHIVE = re.compile(rb'SAPANNOT.{8}\{"format": \d+, "kind": "(\w+)"', re.DOTALL)
-
-
-class _Run(NamedTuple):
-    output: StrPath | None
-    names: tuple[str, ...]
-
-
-_run: ContextVar[_Run] = ContextVar("run", default=_Run(None, ()))  # noqa: B039
+_ARCHIVE = rb'(?s)SAPANNOT.{8}\{"format": \d+, "kind": "(\w+)"'
+# The output of the present run, and the text of its other arguments.
+_run: ContextVar[tuple[StrPath | None, tuple[str, ...]]] = ContextVar("run", default=(None, ()))
 _data_descriptor = 1
 
 
@@ -71,12 +65,12 @@ def _holds(folder: StrPath | None, path: StrPath) -> bool:
 
 def _stored_kind(path: StrPath) -> str:
     with open(path, "rb") as file:
-        return found[1].decode() if (found := _ARCHIVE.match(file.read(80))) else ""
+        return found[1].decode() if (found := re.match(_ARCHIVE, file.read(80))) else ""
 
 
 def run_inputs() -> tuple[str, ...]:
     """The arguments of this run but its output, to check a name that was made from that."""
-    return _run.get().names
+    return _run.get()[1]
 
 
 def refuse_overwrite(output: StrPath, *inputs: Any) -> None:
@@ -111,7 +105,7 @@ def guarding(output: StrPath | None, *arguments: Any) -> Iterator[None]:
     if output:
         refuse_overwrite(output, *arguments)
     # A command has named all that the functions below it will.
-    token = _run.set(_run.get() if run_inputs() else _Run(output, tuple(_names(arguments))))
+    token = _run.set(_run.get() if run_inputs() else (output, tuple(_names(arguments))))
     try:
         yield
     finally:

@@ -99,7 +99,7 @@ def write_archive(
 
 def read_archive(path: StrPath, kind: str) -> Archive:
     """The description and the read-only arrays of a file, which must be of this kind."""
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise DataError(f"{path}: not a sapannot {kind} file")
         # All of a model is used in every run, so all of it is worth checking.

@@ -17,7 +17,7 @@ MANIFEST = "sap-checksums.json"
 MARK = b'"checksums": "at the end"'
 _TRAILER, _TRAILER_MAGIC = struct.Struct("<8sQII"), b"SAPCRC32"
 # Opening checks a file in full up to this size, and else its start and some evenly spread samples.
-_SMALL, _START, _SAMPLES, _SAMPLE_BYTES = 1 << 19, 1 << 13, 16, 256
+_SMALL, _START, _SAMPLES, _SAMPLE_BYTES = 1 << 19, 1 << 13, 8, 256
 # How many folders deep a pack's files lie.
 _DEPTH = 3
 
@@ -68,19 +68,20 @@ def _own(file: IO[bytes]) -> tuple[int, Sums | None]:
     return size, Sums(-1, 0, 0) if MARK in os.pread(file.fileno(), 128, 0) else None
 
 
-@lru_cache(8)
-def _parsed(text: bytes) -> dict[str, Sums]:
-    return {name: Sums(*sums) for name, sums in json.loads(text).items()}
+@lru_cache(16)
+def _parsed(path: str, *version: int) -> dict[str, Sums]:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return {name: Sums(*sums) for name, sums in json.load(file).items()}
+    except (ValueError, TypeError, AttributeError):
+        raise DataError(f"{path}: is damaged; copy or install it again") from None
 
 
 def _manifest(folder: StrPath) -> dict[str, Sums]:
-    try:
-        with open(path := os.path.join(folder, MANIFEST), "rb") as file:
-            return _parsed(file.read())
-    except FileNotFoundError:
+    if not os.access(path := f"{folder}/{MANIFEST}", os.R_OK):
         return {}
-    except (ValueError, TypeError, AttributeError):
-        raise DataError(f"{path}: is damaged; copy or install it again") from None
+    status = os.stat(path)
+    return _parsed(path, status.st_ino, status.st_mtime_ns, status.st_size)
 
 
 def _listed(path: StrPath) -> Sums | None:
@@ -128,7 +129,7 @@ def content_id(folder: StrPath) -> str:
     """A name that changes with any file of a pack, but for its summaries, which no result uses."""
     listed, parts = _manifest(folder), []
     for name in (name for name in _stored_in(folder) if not name.startswith("summary-")):
-        with open(os.path.join(folder, name), "rb", buffering=0) as file:
+        with open(f"{folder}/{name}", "rb", buffering=0) as file:
             size, own = _own(file)
             parts.append((name, own or listed.get(name) or _sampled(file, size)))
     return f"{zlib.crc32(repr(parts).encode()):08x}"

@@ -40,7 +40,7 @@ def annotate_vcf(
     layout.check(table)
     if stats and os.path.realpath(stats) == os.path.realpath(output):
         raise UsageError("--stats and -o must name two files")
-    inputs = source, context.options, context.annotators.inputs()
+    inputs = source, context.options
     if stats:
         refuse_overwrite(stats, inputs)
     with ExitStack() as stack:
