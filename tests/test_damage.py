@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 import sapannot
 from sapannot.learn.labels import map_labels, merge_labels
+from sapannot.learn.needs import needs_of
 from sapannot.learn.train import Recipe, train
 from sapannot.pack.archive import read_archive, write_archive
 from sapannot.pack.builder import Builder, write_proteins
 from sapannot.pack.checksums import findings, write_manifest
 from sapannot.runners import Workers
 from sapannot.scoring.model import Model, Scorer
-from sapannot.scoring.needs import needs_of, require
 
 MODEL = sapannot.shared_file("models/oner.sap")
 PLUGIN = """
@@ -206,6 +206,8 @@ def test_a_model_needs_the_tracks_that_its_plugins_read(builder, pack, tmp_path)
         sapannot.Substitutions(builder.pack, [0], [1], [0], [1]),
     )
     needs = needs_of(plugins, ["mine.x"], {}, batch)
-    require(needs, plugins, builder.pack)
+    model = Model.load(MODEL)
+    model = model._replace(stages=[model.stages[0]._replace(tracks={})], needs=needs)
+    model.require(plugins, builder.pack)
     with pytest.raises(sapannot.DataError, match="the pack lacks: own"):
-        require(needs, plugins, pack)
+        model.require(plugins, pack)

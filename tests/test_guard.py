@@ -12,6 +12,7 @@ from helpers import BRAF, EXAMPLE, vcf
 import sapannot
 from sapannot.files import open_output
 from sapannot.guard import guarding
+from sapannot.lists.run import score_variants
 from sapannot.pack.archive import write_archive
 
 MODEL = sapannot.shared_file("models/default.sap")
@@ -91,6 +92,11 @@ def test_stored_data_gives_way_only_to_its_kind(folder):
             replace("m.sap")
     write_archive("m.sap", "model", {}, {})
     assert os.path.getsize("m.sap") < 1000
+
+
+def test_only_the_end_of_a_name_tells_its_format(annotator, folder):
+    score_variants(annotator, ["BRAF:V600E"], "exome.vcf.tsv")
+    assert "p.Val600Glu" in (folder / "exome.vcf.tsv").read_text()
 
 
 def test_a_stale_index_goes_only_with_its_file(annotator, folder):

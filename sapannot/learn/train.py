@@ -12,13 +12,13 @@ from sapannot.errors import DataError
 from sapannot.learn.calibrate import calibrate
 from sapannot.learn.folds import FOLDS, gene_folds, gene_names
 from sapannot.learn.labels import Labelled
+from sapannot.learn.needs import needs_of
 from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
 from sapannot.plugin.base import Column, FeaturePlugin, State, TrainingSet
 from sapannot.plugin.registry import Registry, blaming
 from sapannot.runners import Workers
 from sapannot.scoring.features import Features, feature_matrix, has_tracks
 from sapannot.scoring.model import Model, Stage
-from sapannot.scoring.needs import needs_of
 
 # The fewest variants of each class that every training fold must have.
 _FEWEST = 5

@@ -111,7 +111,7 @@ def _write_table(
     jobs: int,
 ) -> Summary:
     form = OutputFormat.of(output)
-    if form.bcf or form.maf or ".vcf" in str(output).lower()[-8:]:
+    if form.bcf or form.maf or str(output).lower().endswith((".vcf", ".vcf.gz", ".vcf.bgz")):
         raise UsageError(f"{output}: lists are written as a table; use a name that ends in .tsv")
     with (
         open_annotated(output, jobs=jobs) as write,

@@ -16,7 +16,6 @@ from sapannot.plugin.batch import Substitutions
 from sapannot.plugin.registry import Registry, blaming
 from sapannot.scoring.calibration import Calibration
 from sapannot.scoring.features import Features, feature_matrix, has_tracks
-from sapannot.scoring.needs import Needs, require
 
 # Rows scored at a time: their features and hidden layers stay in the processor's cache.
 BLOCK_ROWS = 16384
@@ -45,7 +44,16 @@ class Model(NamedTuple):
     recipe: dict[str, Any]
     digest: str = ""
     weights: State = MappingProxyType({})
-    needs: Needs = MappingProxyType({})
+    needs: Mapping[str, list[str]] = MappingProxyType({})
+
+    def require(self, registry: Registry, pack: Pack) -> None:
+        """Stop unless it has all that it was trained with, or can do without."""
+        options = self.needs.get("options", ())
+        if absent := " and ".join(f"--{one}" for one in options if not registry.settings.get(one)):
+            raise UsageError(f"the model was trained with {absent}, and needs it to score")
+        tracks = {*self.stages[-1].tracks, *self.needs.get("tracks", ())}
+        if absent := ", ".join(sorted(tracks - {*pack.track_names})):
+            raise DataError(f"the model needs tracks that the pack lacks: {absent}")
 
     def save(self, path: StrPath) -> None:
         groups: dict[str, Mapping[str, Any]] = {f"fitted.{k}": v for k, v in self.fitted.items()}
@@ -153,14 +161,11 @@ class Scorer:
 
     def __init__(self, registry: Registry, pack: Pack, model: Model) -> None:
         self.pack, self.model = pack, model
-        require(model.needs, registry, pack)
+        model.require(registry, pack)
         self.features = Features(registry, pack, model.fitted)
         self.predictor = registry.predictor(model.predictor)
         self.columns = [self.features.select(stage.columns) for stage in model.stages]
         self._evidence = [self.features.select(filter(None, [s.evidence])) for s in model.stages]
-        missing = set(model.stages[-1].tracks) - set(pack.track_names)
-        if missing:
-            raise DataError(f"the model needs tracks that the pack lacks: {', '.join(missing)}")
         self._notes = [self._stage_notes(number) for number in range(len(model.stages))]
 
     def _stage_notes(self, number: int) -> int:

@@ -24,7 +24,6 @@ from sapannot.genes.places import CONTIG_SHIFT, Ranges
 from sapannot.output.bcf import as_bcf, viewed
 from sapannot.output.bgzf import bgzf_writer
 from sapannot.output.destination import with_index
-from sapannot.output.summary import Summary
 from sapannot.spans import BgzfFile
 from sapannot.vcf.bcf_records import HEAD, contig_names, read_header, record_starts
 from sapannot.vcf.header import Header
@@ -44,8 +43,8 @@ class BcfExcerpt:
         self._contigs = np.array([*map(self._assembly.contig_number, self._names)], np.int64)
         #: For each batch, where it ends, and the start, end and records of each run that was taken.
         self._batches: list[tuple[int, np.ndarray]] = []
-        #: The counts of the records that were not taken.
-        self.left_out = Summary()
+        #: The counts of all records, whether they were taken or not.
+        self.records, self.unknown_contigs = 0, Counter[str]()
 
     @classmethod
     def of(cls, stack: ExitStack, context: Context, path: StrPath) -> "BcfExcerpt | None":
@@ -83,9 +82,9 @@ class BcfExcerpt:
         return wanted[REACH:-REACH]
 
     def _count(self, contigs: np.ndarray) -> None:
-        self.left_out.records += len(contigs)
+        self.records += len(contigs)
         unknown = Counter(contigs[self._contigs[contigs] < 0].tolist())
-        self.left_out.unknown_contigs.update({self._names[at]: n for at, n in unknown.items()})
+        self.unknown_contigs.update({self._names[at]: n for at, n in unknown.items()})
 
     def _take(self, excerpt: IO[bytes]) -> None:
         start, size, file = len(self._opening), _BATCH_BYTES, self._file
@@ -98,7 +97,7 @@ class BcfExcerpt:
                 continue
             heads = np.ndarray(len(text) - HEAD.itemsize + 1, HEAD, text, strides=(1,))[starts[:-1]]
             wanted = self._wanted(heads)
-            self._count(heads["contig"][~wanted])
+            self._count(heads["contig"])
             first, last = (
                 np.flatnonzero(np.diff(wanted, prepend=False, append=False)).reshape(-1, 2).T
             )

@@ -83,7 +83,7 @@ def annotate_vcf(
             summary.check(name)
             write(*pieces)
         if excerpt:
-            summary.add(excerpt.left_out)
+            summary.records, summary.unknown_contigs = excerpt.records, excerpt.unknown_contigs
         if counts_file:
             from sapannot.output.stats import stats_json
 

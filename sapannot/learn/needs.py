@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from sapannot.errors import DataError, UsageError
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import State
 from sapannot.plugin.batch import Substitutions
 from sapannot.plugin.registry import Registry
 from sapannot.scoring.features import Features, feature_matrix
 
-Needs = Mapping[str, Sequence[str]]
-
 
 def needs_of(
     registry: Registry, names: Sequence[str], fitted: Mapping[str, State], batch: Substitutions
-) -> Needs:
+) -> dict[str, list[str]]:
     """The `options` that the plugins of some columns were given, and the `tracks` of the user's
     own making that they read without declaring them."""
     # A pack that is opened anew tells which tracks these columns alone read.
@@ -29,12 +26,3 @@ def needs_of(
         "options": sorted({option for plugin in plugins for option in plugin.settings}),
         "tracks": sorted(pack.tracks_read - usual),
     }
-
-
-def require(needs: Needs, registry: Registry, pack: Pack) -> None:
-    if absent := [f"--{one}" for one in needs.get("options", ()) if not registry.settings.get(one)]:
-        raise UsageError(
-            f"the model was trained with {' and '.join(absent)}, and needs it to score"
-        )
-    if absent := [track for track in needs.get("tracks", ()) if track not in pack.track_names]:
-        raise DataError(f"the model needs tracks that the pack lacks: {', '.join(absent)}")
