@@ -82,10 +82,13 @@ def refuse_overwrite(output: StrPath, *inputs: Any) -> None:
     # A second output, such as a file of statistics, is itself one of the arguments.
     if output != "-" and os.fspath(output) in others:
         others.remove(os.fspath(output))
-    for name in (*_names(inputs), *others):
+    given = list(_names(inputs))
+    for name in (*given, *others):
         files = [0] if name == "-" else [name + index for index in _INDEXES]
         if written in map(_identity, files):
             raise UsageError(f"the output would replace the input {display_name(name)}")
+    # Without a named output, any folder may hold the default one.
+    for name in (*given, *others) if main else given:
         if output != "-" and _holds(name, output) and not _holds(main, output):
             raise UsageError(f"the output would replace {output}, in the input folder {name}")
 

@@ -86,6 +86,13 @@ def test_a_second_output_replaces_itself_but_no_input(folder, argument):
     assert (folder / "t.tsv").read_text() == "new"
 
 
+@pytest.mark.parametrize("output", [None, "data"])
+def test_a_folder_of_outputs_is_written_again(folder, output):
+    with guarding(output, {"url": "/"}):
+        write("data/t.tsv")
+    assert (folder / "data" / "t.tsv").read_text() == "new"
+
+
 def test_stored_data_gives_way_only_to_its_kind(folder):
     for replace in (write, lambda path: write_archive(path, "track", {}, {})):
         with pytest.raises(sapannot.SapannotError, match="sapannot's own data"):
