@@ -20,6 +20,7 @@ from sapannot.build.versions import build_versions
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
 from sapannot.pack.builder import Builder
+from sapannot.pack.checksums import MANIFEST, write_manifest
 from sapannot.pack.store import Pack
 from sapannot.plugin.registry import bind, blaming
 from sapannot.runners import open_workers
@@ -102,7 +103,7 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
             say(report)
     elif not in_place:
         source = Pack(options.pack).path
-        for file in source.glob("**/*.sap"):
+        for file in [*source.glob("**/*.sap"), *source.glob(MANIFEST)]:
             (folder / file.relative_to(source)).parent.mkdir(exist_ok=True, parents=True)
             shutil.copyfile(file, folder / file.relative_to(source))
     if options.known_clinvar or options.known_uniprot:
@@ -124,6 +125,7 @@ def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
                 options.cache.mkdir(parents=True, exist_ok=True)
                 with blaming(name):
                     plugin.build(builder)
+    write_manifest(folder)
 
 
 def run(options: Namespace) -> None:

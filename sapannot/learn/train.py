@@ -12,6 +12,7 @@ from sapannot.errors import DataError
 from sapannot.learn.calibrate import calibrate
 from sapannot.learn.folds import FOLDS, gene_folds, gene_names
 from sapannot.learn.labels import Labelled
+from sapannot.learn.needs import needs_of
 from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
 from sapannot.plugin.base import Column, FeaturePlugin, State, TrainingSet
 from sapannot.plugin.registry import Registry, blaming
@@ -200,4 +201,6 @@ def train(
         Model(predictor.name, of_fold, states, np.unique(genes[mask]), recipe._asdict())
         for of_fold, states, mask in zip(stages, fitted, masks, strict=True)
     )
-    return Trained(model, fold_models)
+    used = [name for stage in model.stages for name in stage.columns]
+    needs = needs_of(registry, used, model.fitted, data.batch[np.arange(_FEWEST)])
+    return Trained(model._replace(needs=needs), fold_models)

@@ -2,22 +2,25 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from io import BytesIO
 from itertools import chain
 
-from sapannot.chunks import Chunk, text_of
+from sapannot.chunks import Chunk, bytes_of
 from sapannot.consequence.joint import REACH
 
 
 def _edge(chunk: Chunk, last: bool) -> list[bytes]:
     """The first or the last REACH lines that are not blank."""
-    text, size = text_of(chunk), 1 << 12
+    size = 1 << 17
     while True:
-        *lines, _ = bytes(text[-size:] if last else text[:size]).split(b"\n")
-        whole = size >= len(text)
-        lines = [line + b"\n" for line in lines[last and not whole :] if line.strip()]
+        text = bytes_of(chunk, slice(-size, None) if last else slice(size))
+        lines, whole = BytesIO(text).readlines(), len(text) < size
+        if not whole:
+            del lines[0 if last else -1]
+        lines = [line for line in lines if not line.isspace()]
         if whole or len(lines) >= REACH:
             return lines[-REACH:] if last else lines[:REACH]
-        size *= 4
+        size = size * (REACH + 1) // (len(lines) + 1) + (1 << 12)
 
 
 def with_neighbours(chunks: Iterable[Chunk]) -> Iterator[tuple[bytes, Chunk, bytes]]:
