@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.detect import probed
 from sapannot.consequence.effects import CODING
-from sapannot.consequence.locate import locate
 from sapannot.consequence.table import NONE, Consequences
 from sapannot.genes.assembly import Assembly, Choice
 from sapannot.lists import plain
@@ -72,7 +72,7 @@ class Survey:
         found = alleles_in(chunk, assemblies)
         if not (count := len(found[0].place)):
             return 0, [Consequences.of()] * len(assemblies)
-        tables = list(map(locate, assemblies, found))
+        tables = list(map(probed, assemblies, found))
         for assembly, table in zip(assemblies, tables, strict=True):
             self._coding[assembly.name] += len(np.unique(table.allele[table.effects & CODING != 0]))
         return count, tables

@@ -5,14 +5,18 @@ from typing import Any
 
 from flask import Blueprint, abort, request
 
+from sapannot.consequence.alleles import Alleles
+from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.variant_list import VariantReader
 from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
+from sapannot.scoring.annotate import Annotations
 from sapannot.server import load, protein
 from sapannot.server.features import Kind
 from sapannot.server.igv_features import igv_variant
+from sapannot.server.marks import marked_variants
 from sapannot.server.site import (
     assembly_named,
     segment_of,
@@ -41,10 +45,18 @@ def protein_named(name: str) -> int:
     return found
 
 
-def explained(text: str, assembly: Assembly) -> dict[str, Any]:
-    variant, context = one_variant(text), site().context
+def looked_up(
+    context: Context, text: str, assembly: Assembly
+) -> tuple[dict[str, Any], Annotations, Alleles | None]:
+    """A variant's explanation, its annotations, and its allele if it is on the genome."""
+    variant = one_variant(text)
     listing = next(VariantReader(assembly).read([variant]))
-    return explanation(context, variant, context.annotate(listing, assembly), assembly)
+    scored = context.annotate(listing, assembly)
+    return explanation(context, variant, scored, assembly), scored, listing.placed(assembly)
+
+
+def explained(text: str, assembly: Assembly) -> dict[str, Any]:
+    return looked_up(site().context, text, assembly)[0]
 
 
 @routes.get("/sources")
@@ -70,7 +82,7 @@ def protein_scores(name: str) -> dict[str, Any]:
 @routes.get("/protein/<name>/variants")
 def protein_variants(name: str) -> list[dict[str, Any]]:
     number = protein_named(name)
-    return [protein.marked_variants(site().context, track, number) for track in user_tracks()]
+    return [marked_variants(track, number) for track in user_tracks()]
 
 
 def _features(source: Source, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
@@ -102,6 +114,7 @@ def _count_truncating(track: UserSource, segment: Segment, found: list[dict[str,
 def igv(track: str, what: str) -> list[dict[str, Any]]:
     """For `sourceType: "custom"`, which may ask past either end and for fractions of a base."""
     source, contig = source_named(track), request.args.get("chr", "")
+    source = source.called if isinstance(source, UserSource) else source
     try:
         start, end = (int(float(request.args[key])) for key in ("start", "end"))
     except (KeyError, ValueError, OverflowError):

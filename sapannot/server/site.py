@@ -12,6 +12,8 @@ from flask import abort, current_app, g, request
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
+from sapannot.genes.settled import settled_files
+from sapannot.report.annotated import with_genes
 from sapannot.server.live_vcf import LiveVcf
 from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
 from sapannot.server.user_vcf import UserSource
@@ -47,14 +49,11 @@ class Settings(NamedTuple):
 
 
 class Site:
-    """The user's tracks are written to `folder`, which only the owner may read."""
-
-    def __init__(
-        self, context: Context, tracks: Sequence[UserSource], folder: Path, settings: Settings
-    ) -> None:
+    def __init__(self, context: Context, tracks: Sequence[UserSource], settings: Settings) -> None:
         self.context = context
+        #: For a variant's page. Columns on genes would swell the tracks of every possible change.
+        self.page_context = with_genes(context)
         self.pack = context.pack
-        self.folder = folder
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
         self.proteins = ProteinSource(context.scorer, self.assembly, context.annotators)
@@ -63,15 +62,22 @@ class Site:
             for n in self.pack.assemblies
         ]
         self.sources: dict[str, Source] = {s.name: s for s in (*genomes, self.proteins, *tracks)}
-        for track in tracks:
-            track.write(folder / f"{track.name}.vcf.gz")
+        self.track_files = {track.name: track.compressed() for track in tracks}
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name
         self.live_vcf = cache(lambda assembly: LiveVcf(context, assembly, contig_names(assembly)))
         self.reference_files = {
             ending: cache(partial(lambda write, a: write(a, self.contig_names(a)).encode(), write))
             for ending, write in REFERENCE_FILES.items()
         }
-        self._tracks = tracks
+        self._tracks, self._settled = tracks, self._settled_files()
+
+    def _settled_files(self) -> list[Path]:
+        assemblies = map(self.context.assembly, self.pack.assemblies)
+        return [file for assembly in assemblies for file in settled_files(assembly)]
+
+    def is_stale(self) -> bool:
+        """Whether `sapannot setup` has stored bases since the server read them."""
+        return self._settled_files() != self._settled
 
     def contig_names(self, assembly: Assembly) -> dict[int, str]:
         """The contigs of the genome view. hg19's chrM is one if a VCF has records on it."""
