@@ -8,38 +8,30 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from sapannot.errors import DataError, UsageError
+from sapannot.errors import DataError
+from sapannot.guard import StrPath as StrPath
+from sapannot.guard import display_name as display_name
+from sapannot.guard import move_standard_output, refuse_replacing, standard_output
+from sapannot.guard import refuse_overwrite as refuse_overwrite
 from sapannot.progress import progress_bar
 
-StrPath = str | os.PathLike[str]
 # The empty block that ends every BGZF file (SAM specification, 4.1.2).
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-
-
-def display_name(path: StrPath) -> str:
-    return "standard input" if path == "-" else os.fspath(path)
 
 
 class _Source(io.RawIOBase):
     """Reads a file or pipe, shows progress, and keeps its first and last bytes."""
 
     def __init__(self, file: Any, bar: Any) -> None:
-        self._file, self._bar = file, bar
+        self._file, self._bar, self._given = file, bar, 0
         self.head = self._unread = self.tail = file.read(len(BGZF_END))
         self.compressed = self.head.startswith(b"\x1f\x8b")
 
     def readable(self) -> bool:
         return True
 
-    def seekable(self) -> bool:
-        # To seek in gzip is to inflate it again.
-        return self._file.seekable() and not self.compressed
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        before = self._file.seek(-len(self._unread), os.SEEK_CUR)
-        self._unread, after = b"", int(self._file.seek(offset, whence))
-        self._bar.update(after - before)
-        return after
+    def tell(self) -> int:
+        return self._given
 
     def fileno(self) -> int:
         return int(self._file.fileno())
@@ -52,13 +44,26 @@ class _Source(io.RawIOBase):
         last = view[held : held + count][-len(BGZF_END) :]
         self.tail = (self.tail + last)[-len(BGZF_END) :]
         self._bar.update(held + count)
+        self._given += held + count
         return held + count
 
 
-def _require_end_marker(path: StrPath, head: bytes, tail: bytes) -> None:
+def require_end_marker(path: StrPath, tail: bytes, head: bytes = BGZF_END) -> None:
     """BGZF that is cut between two blocks is still valid gzip, so only the marker tells."""
     if head[12:14] == b"BC" and tail != BGZF_END:
         raise DataError(f"{display_name(path)}: cut short: the BGZF end marker is missing")
+
+
+@contextmanager
+def inflating(source: Any, name: str) -> Iterator[io.BufferedReader]:
+    import gzip
+
+    from isal import igzip, igzip_lib
+
+    try:
+        yield io.BufferedReader(igzip._GzipReader(source, 1 << 17))  # type: ignore[arg-type]
+    except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
+        raise DataError(f"{name}: cut short or corrupt: {error}") from None
 
 
 @contextmanager
@@ -81,18 +86,11 @@ def open_binary(
             return
         if file.seekable() and size:
             last = os.pread(file.fileno(), len(BGZF_END), max(size - len(BGZF_END), 0))
-            _require_end_marker(path, source.head, last)
-        import gzip
-
-        from isal import igzip, igzip_lib
-
-        reader: Any = io.BufferedReader(igzip._GzipReader(source, 1 << 19))  # type: ignore[arg-type]
-        try:
+            require_end_marker(path, last, source.head)
+        with inflating(source, display_name(path)) as reader:
             yield reader
-        except (EOFError, igzip_lib.IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
-            raise DataError(f"{display_name(path)}: cut short or corrupt: {error}") from None
         if not file.peek(1):  # type: ignore[union-attr]
-            _require_end_marker(path, source.head, source.tail)
+            require_end_marker(path, source.tail, source.head)
 
 
 @contextmanager
@@ -102,25 +100,11 @@ def open_text(path: StrPath) -> Iterator[io.TextIOWrapper]:
         yield io.TextIOWrapper(stream, "utf-8-sig", "replace")
 
 
-def refuse_overwrite(output: StrPath, *inputs: StrPath | None) -> None:
-    """Stop if the output is one of the inputs, under any name."""
-
-    def identity(path: StrPath, descriptor: int) -> tuple[int, int] | None:
-        target = descriptor if path == "-" else path
-        if not os.path.isfile(target):
-            return None
-        status = os.stat(target)
-        return status.st_dev, status.st_ino
-
-    written = identity(output, standard_output())
-    for path in inputs:
-        if written and path and written == identity(path, 0):
-            raise UsageError(f"the output would replace the input {display_name(path)}")
-
-
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """A temporary name beside `path`, which takes its place only if the block succeeds."""
+def replacing(path: StrPath, kind: str = "") -> Iterator[Path]:
+    """A temporary name beside `path`, which takes its place only if the block succeeds. `kind`
+    is that of an archive."""
+    refuse_replacing(path, kind)
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise DataError(f"{path}: the folder {target.parent} does not exist")
@@ -139,6 +123,7 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
     """Standard output for `-`, a pipe or device as it is, and a file all at once or not at all."""
     with ExitStack() as stack:
         if path == "-":
+            refuse_overwrite(path)
             yield stack.enter_context(open(standard_output(), "wb", closefd=False))
             return
         if os.path.isfile(path) or not os.path.exists(path):
@@ -146,17 +131,8 @@ def open_output(path: StrPath) -> Iterator[IO[bytes]]:
         yield stack.enter_context(open(path, "wb"))
 
 
-_data_descriptor = 1
-
-
-def standard_output() -> int:
-    """The descriptor on which data leaves the process."""
-    return _data_descriptor
-
-
 def reserve_standard_output() -> None:
     """Keep standard output for data: what plugins or libraries print goes to standard error."""
-    global _data_descriptor
-    _data_descriptor = os.dup(1)
+    move_standard_output()
     os.dup2(2, 1)
     sys.stdout = sys.stderr

@@ -8,7 +8,7 @@ import sys
 
 import pysam
 import pytest
-from helpers import vcf
+from helpers import read_bytes, vcf
 
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
 
@@ -51,11 +51,11 @@ def test_same_bytes_as_a_local_run(run, cluster, indexed, region):
     ) and "shared_codon" in local.stdout
 
 
-def test_compressed_output_is_the_same_too(run, cluster, indexed, tmp_path):
+def test_compressed_output_has_the_same_text(run, cluster, indexed, tmp_path):
     run("vcf", indexed, "-o", local := tmp_path / "local.vcf.gz")
     remote = tmp_path / "remote.vcf.gz"
     run("vcf", indexed, "-o", remote, "--scheduler", cluster.scheduler_address)
-    assert remote.read_bytes() == local.read_bytes()
+    assert read_bytes(remote) == read_bytes(local)
 
 
 def test_a_worker_is_killed_part_way(run, cluster, indexed):

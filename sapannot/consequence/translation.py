@@ -161,7 +161,7 @@ def _read_through(old: str, first: int, new: str, frameshift: bool) -> Outcome:
     return _named(Effect.frameshift_variant, name, ends)
 
 
-def _in_frame(old: str, first: int, last: int, middle: str) -> Outcome:
+def in_frame(old: str, first: int, last: int, middle: str) -> Outcome:
     """For residues `first` to `last` that become `middle`."""
     growth, new = len(middle) - (last - first), old[:first] + middle + old[last:]
     effect = Effect.inframe_insertion if growth > 0 else Effect.inframe_deletion
@@ -232,7 +232,7 @@ def indel(
             )
             middle = "".join(read)
             if last < len(old) or middle.endswith("*"):
-                found.append(_in_frame(old, first, last, middle))
+                found.append(in_frame(old, first, last, middle))
                 continue
         read_on = _read_on(transcript, bases, min(3 * last, len(sequence)))
         found.append(_read_through(old, first, read_on, frameshift))

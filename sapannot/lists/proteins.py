@@ -103,7 +103,7 @@ def outcome_of(protein: str, edits: Sequence[ResidueEdit]) -> Outcome:
         added = new and f"ins{hgvs.residues(new)}"
         name = f"p.{hgvs.residue_range(protein, start, end)}del{added}"
         return Outcome(bits(Effect.stop_lost), protein=name + f"extTer{edit.length or '?'}")
-    return translation._in_frame(protein, start, end, new)
+    return translation.in_frame(protein, start, end, new)
 
 
 def _same(protein: str, given: Sequence[ResidueEdit], own: Sequence[ResidueEdit]) -> bool:

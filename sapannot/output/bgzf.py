@@ -1,8 +1,13 @@
-"""Writes BGZF (SAM specification, 4.1) by ISA-L, which is ten times as fast as pysam's zlib."""
+"""Writes BGZF (SAM specification, 4.1).
+
+ISA-L's blocks are 20 to 60% larger than bgzip's, and are made 7 to 16 times as fast. libdeflate
+comes within 15% of bgzip's size at its level 5, which takes 4 to 7 times as long as ISA-L.
+"""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import IO
 
 from isal import isal_zlib
@@ -10,6 +15,7 @@ from isal import isal_zlib
 from sapannot.chunks import Write
 from sapannot.files import BGZF_END
 from sapannot.runners import open_workers
+from sapannot.spans import Deflated
 
 _BLOCK_BYTES = 0xFF00
 _TASK_BYTES = 8 * _BLOCK_BYTES
@@ -21,23 +27,31 @@ def framed(deflated: bytes, text: bytes | memoryview) -> bytes:
     return b"".join([BGZF_END[:16], struct.pack("<H", len(deflated) + 25), deflated, trailer])
 
 
-def _blocks(text: memoryview) -> bytes:
+def _blocks(text: bytes | memoryview) -> bytes:
+    if isinstance(text, Deflated):
+        return text
     blocks = (text[at : at + _BLOCK_BYTES] for at in range(0, len(text), _BLOCK_BYTES))
     return b"".join([framed(isal_zlib.compress(block, 2, -15), block) for block in blocks])
 
 
 @contextmanager
 def bgzf_writer(file: IO[bytes], jobs: int = 1) -> Iterator[Write]:
-    """All blocks but the last are full, so the bytes do not depend on how the text arrives."""
+    """Blocks are full, but before `Deflated` ones and at the end, so the bytes do not depend on
+    how the text arrives."""
     held = memoryview(b"")
 
-    def write(*pieces: bytes | memoryview) -> None:
+    def tasks(pieces: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
         nonlocal held
-        text = memoryview(b"".join([held, *pieces]))
-        starts = range(0, len(text) - _TASK_BYTES + 1, _TASK_BYTES)
-        file.writelines(workers.map(_blocks, (text[at : at + _TASK_BYTES] for at in starts)))
-        held = text[len(starts) * _TASK_BYTES :]
+        for deflated, run in groupby(pieces, lambda piece: isinstance(piece, Deflated)):
+            if deflated:
+                yield from (held, *run)
+                held = memoryview(b"")
+                continue
+            text = memoryview(b"".join([held, *run]))
+            starts = range(0, len(text) - _TASK_BYTES + 1, _TASK_BYTES)
+            yield from (text[at : at + _TASK_BYTES] for at in starts)
+            held = text[len(starts) * _TASK_BYTES :]
 
     with open_workers(jobs) as workers:
-        yield write
+        yield lambda *pieces: file.writelines(workers.map(_blocks, tasks(pieces)))
     file.writelines([_blocks(held), BGZF_END])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sapannot.chunks import Write
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, open_output, replacing
+from sapannot.guard import refuse_overwrite, run_inputs
 
 
 class OutputFormat(NamedTuple):
@@ -37,31 +38,47 @@ def _write_index(source: Path, index: Path, bcf: bool) -> None:
 
 
 @contextmanager
+def with_index(path: StrPath, write_index: bool) -> Iterator[Path]:
+    """A name to write BGZF or BCF under. It and its index appear only once complete, and an
+    earlier file's index goes, as it would send readers to the wrong records."""
+    form, indexes = OutputFormat.of(path), [f"{path}.csi", f"{path}.tbi"]
+    for name in indexes:
+        refuse_overwrite(name, run_inputs())
+    with ExitStack() as stack:
+        if write_index:
+            index = stack.enter_context(replacing(indexes.pop(0 if form.bcf else 1)))
+        if os.path.exists(path) and not os.path.isfile(path) and not write_index:
+            target = Path(path)
+        else:
+            target = stack.enter_context(replacing(path))
+        yield target
+        if write_index:
+            _write_index(target, index, form.bcf)
+    for name in indexes:
+        Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
 def open_annotated(path: StrPath, write_index: bool = False, jobs: int = 1) -> Iterator[Write]:
-    """A function that writes text to `path`. A file and its index appear only once complete."""
+    """A function that writes text to `path`, which appears only once it is complete."""
     form = OutputFormat.of(path)
     if write_index and (form.table or not (form.compressed or form.bcf)):
         raise UsageError("--write-index needs -o with a name that ends in .vcf.gz or .bcf")
-    with ExitStack() as stack:
-        target = text = path
-        if write_index:
-            index = stack.enter_context(replacing(f"{path}.{'csi' if form.bcf else 'tbi'}"))
-        if write_index or form.bcf:
-            target = text = stack.enter_context(replacing(path))
-        if form.bcf:
-            text = Path(f"{target}.vcf.gz")
-            stack.callback(text.unlink, missing_ok=True)
-        with open_output(text) as file:
-            if form.compressed or form.bcf:
-                from sapannot.output.bgzf import bgzf_writer
+    if not (form.compressed or form.bcf):
+        with open_output(path) as plain:
+            yield lambda *pieces: plain.writelines(pieces)
+        return
+    from tempfile import TemporaryFile
 
-                with bgzf_writer(file, jobs) as write:
-                    yield write
-            else:
-                yield lambda *pieces: file.writelines(pieces)
+    from sapannot.output.bgzf import bgzf_writer
+
+    with (
+        with_index(path, write_index) as target,
+        TemporaryFile(dir=target.parent) if form.bcf else open(target, "wb") as file,
+    ):
+        with bgzf_writer(file, jobs) as write:
+            yield write
         if form.bcf:
             from sapannot.output.bcf import convert_to_bcf
 
-            convert_to_bcf(Path(text), Path(target), jobs)
-        if write_index:
-            _write_index(Path(target), index, form.bcf)
+            convert_to_bcf(file, target, jobs)

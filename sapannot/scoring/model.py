@@ -9,7 +9,7 @@ import numpy as np
 from sapannot.consequence.effects import NOTE
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
-from sapannot.pack.archive import digest, read_archive, write_archive
+from sapannot.pack.archive import MALFORMED, damaged, digest, read_archive, write_archive
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import PredictorPlugin, State
 from sapannot.plugin.batch import Substitutions
@@ -34,7 +34,8 @@ class Stage(NamedTuple):
 class Model(NamedTuple):
     """A residue is scored by the first stage whose tracks it has. `fitted` holds the states of
     feature plugins, `genes` those trained on, `recipe` the training options, and `weights` those
-    of the lines of evidence. No score depends on them, so they are no part of the digest."""
+    of the lines of evidence. No score depends on them, so they are no part of the digest.
+    `needs` has the options and further tracks that it cannot score without."""
 
     predictor: str
     stages: list[Stage]
@@ -43,6 +44,16 @@ class Model(NamedTuple):
     recipe: dict[str, Any]
     digest: str = ""
     weights: State = MappingProxyType({})
+    needs: Mapping[str, list[str]] = MappingProxyType({})
+
+    def require(self, registry: Registry, pack: Pack) -> None:
+        """Stop unless it has all that it was trained with, or can do without."""
+        options = self.needs.get("options", ())
+        if absent := " and ".join(f"--{one}" for one in options if not registry.settings.get(one)):
+            raise UsageError(f"the model was trained with {absent}, and needs it to score")
+        tracks = {*self.stages[-1].tracks, *self.needs.get("tracks", ())}
+        if absent := ", ".join(sorted(tracks - {*pack.track_names})):
+            raise DataError(f"the model needs tracks that the pack lacks: {absent}")
 
     def save(self, path: StrPath) -> None:
         groups: dict[str, Mapping[str, Any]] = {f"fitted.{k}": v for k, v in self.fitted.items()}
@@ -56,6 +67,7 @@ class Model(NamedTuple):
             "fitted": list(self.fitted),
             "recipe": self.recipe,
             "digest": digest(arrays),
+            "needs": dict(self.needs),
         }
         weights = {f"weights/{name}": array for name, array in self.weights.items()}
         write_archive(path, "model", meta, {**arrays, **weights, "genes": self.genes})
@@ -63,7 +75,13 @@ class Model(NamedTuple):
     @classmethod
     def load(cls, path: StrPath) -> "Model":
         meta, arrays = read_archive(path, "model")
+        try:
+            return cls._from_stored(meta, arrays)
+        except MALFORMED as error:
+            raise damaged(path, error) from None
 
+    @classmethod
+    def _from_stored(cls, meta: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Model":
         def group(name: str) -> dict[str, np.ndarray]:
             prefix = f"{name}/"
             return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
@@ -76,17 +94,35 @@ class Model(NamedTuple):
             )
             for n, stage in enumerate(meta["stages"])
         ]
+        names = [meta["predictor"], meta["digest"], stages[0].columns[0]]
+        for stage in stages:
+            names += [*stage.columns, *stage.tracks.keys(), *stage.tracks.values()]
+            names += [stage.evidence or ""]
+            stage.calibration.check()
+        if not all(isinstance(name, str) for name in names):
+            raise TypeError("a name is not text")
         fitted: dict[str, State] = {name: group(f"fitted.{name}") for name in meta["fitted"]}
         rest = arrays["genes"], meta["recipe"], meta["digest"], group("weights")
-        return cls(meta["predictor"], stages, fitted, *rest)
+        return cls(meta["predictor"], stages, fitted, *rest, meta.get("needs", {}))
+
+
+def _checked_by_digest(file: StrPath) -> Model:
+    """A user's model may be older than checksums, but its digest covers all that scores."""
+    model, arrays = Model.load(file), read_archive(file, "model").arrays
+    scoring = {k: v for k, v in arrays.items() if k != "genes" and not k.startswith("weights/")}
+    if digest(scoring) != model.digest:
+        raise damaged(file, "its digest differs")
+    return model
 
 
 def choose_model(registry: Registry, predictor: str | None, file: StrPath | None) -> Model:
     """The model in a file, or else the one that ships with a predictor."""
     if predictor and file:
         raise UsageError("give a predictor or a model, not both")
+    if file:
+        return _checked_by_digest(file)
     name = predictor or "default"
-    if not (file := file or registry.predictor(name).model):
+    if not (file := registry.predictor(name).model):
         raise UsageError(f"{name} ships no model: run `sapannot train --predictor {name}`")
     return Model.load(file)
 
@@ -125,13 +161,11 @@ class Scorer:
 
     def __init__(self, registry: Registry, pack: Pack, model: Model) -> None:
         self.pack, self.model = pack, model
+        model.require(registry, pack)
         self.features = Features(registry, pack, model.fitted)
         self.predictor = registry.predictor(model.predictor)
         self.columns = [self.features.select(stage.columns) for stage in model.stages]
         self._evidence = [self.features.select(filter(None, [s.evidence])) for s in model.stages]
-        missing = set(model.stages[-1].tracks) - set(pack.track_names)
-        if missing:
-            raise DataError(f"the model needs tracks that the pack lacks: {', '.join(missing)}")
         self._notes = [self._stage_notes(number) for number in range(len(model.stages))]
 
     def _stage_notes(self, number: int) -> int:

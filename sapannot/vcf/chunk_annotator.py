@@ -9,8 +9,8 @@ import numpy as np
 
 from sapannot.chunks import Chunk, LineCounter, Packed, Pieces
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.detect import probed
 from sapannot.consequence.joint import REACH
-from sapannot.consequence.locate import locate
 from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import LineError
@@ -28,7 +28,8 @@ from sapannot.vcf.write import without_blank_lines, without_our_keys
 from sapannot.vcf.writer import Layout, Writer
 
 _EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
-_WIDE_ALLELES = 12_000
+# Few enough to keep a run with every feature under 400 MB.
+_WIDE_ALLELES = 10_000
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
@@ -40,7 +41,7 @@ def probe(
     records, tables = Records(chunk, columns), []
     for assembly in assemblies:
         alts = records.alleles(assembly)
-        found = locate(assembly, alts.alleles)
+        found = probed(assembly, alts.alleles)
         tables.append(found._replace(allele=(alts.record << 32 | alts.number)[found.allele]))
     return len(records), tables
 

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, NamedTuple
 
-from sapannot.chunks import Chunk, read_chunks
+from sapannot.chunks import Chunk, file_chunks, read_chunks
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary
+from sapannot.spans import BgzfFile, PlainFile
 from sapannot.vcf.header import Header
 from sapannot.vcf.indexed import index_of, region_chunks
 from sapannot.vcf.region import Region
@@ -17,7 +18,7 @@ class Vcf(NamedTuple):
     name: str
     header: Header
     chunks: Iterator[Chunk]
-    #: Whether the chunks are spans of a plain file.
+    #: Whether the chunks are spans of a file, which workers read by themselves.
     mapped: bool
 
 
@@ -45,18 +46,30 @@ def _bcf_as_text(stack: ExitStack, path: StrPath, stream: Any, region: Region | 
 
     failure = f"{display_name(path)}: cannot read the BCF"
     options = _bcf_region(path, region) if region else []
-    if path == "-" or not os.path.isfile(path):
-        # htslib cannot take over a pipe whose first bytes have been read.
-        copy = stack.enter_context(tempfile.NamedTemporaryFile(suffix=".bcf"))  # noqa: SIM115
-        shutil.copyfileobj(stream, copy)
-        copy.flush()
-        path = copy.name
-    return stack.enter_context(viewed(path, failure, "-Ov", *options))
+    if _is_file(path):
+        return stack.enter_context(viewed(path, failure, "-Ov", *options))
+    # htslib cannot take over a pipe whose first bytes have been read.
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stream, copy)
+    return stack.enter_context(viewed(copy, failure, "-Ov"))
+
+
+def _is_file(path: StrPath) -> bool:
+    return path != "-" and os.path.isfile(path)
+
+
+def _by_spans(stack: ExitStack, path: StrPath, reuse: bool) -> PlainFile | None:
+    """None for gzip, which can be read only from its start."""
+    descriptor, name = stack.enter_context(open(path, "rb")).fileno(), display_name(path)  # noqa: SIM115
+    if BgzfFile.fits(descriptor):
+        return BgzfFile(descriptor, name, reuse)
+    return None if os.pread(descriptor, 2, 0) == b"\x1f\x8b" else PlainFile(descriptor, name)
 
 
 @contextmanager
-def open_vcf(path: StrPath, region: Region | None = None) -> Iterator[Vcf]:
-    """A plain, gzip, BGZF or BCF file or pipe, or one region of an indexed file."""
+def open_vcf(path: StrPath, region: Region | None = None, reuse: bool = False) -> Iterator[Vcf]:
+    """A plain, gzip, BGZF or BCF file or pipe, or one region of an indexed file. `reuse` says
+    that the output is BGZF, and can take over blocks that do not change."""
     name = display_name(path)
     with ExitStack() as stack:
         stream = stack.enter_context(open_binary(path, progress=True))
@@ -66,5 +79,9 @@ def open_vcf(path: StrPath, region: Region | None = None) -> Iterator[Vcf]:
         if region:
             index_of(path)
             name = f"{name} ({region.contig}, counted from the region)"
+        elif not bcf and _is_file(path) and (file := _by_spans(stack, path, reuse)):
+            chunks = stack.enter_context(closing(file_chunks(file, stream.tell())))
+            yield Vcf(name, header, chunks, True)
+            return
         indexed = region and not bcf and region_chunks(path, header, region)
-        yield Vcf(name, header, indexed or read_chunks(stream, name), stream.seekable())
+        yield Vcf(name, header, indexed or read_chunks(stream, name), False)

@@ -11,6 +11,7 @@ from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.files import StrPath, open_output, refuse_overwrite
 from sapannot.genes.assembly import Choice
+from sapannot.guard import guarding, refuse_overwrite
 from sapannot.output.destination import OutputFormat, open_annotated
 from sapannot.output.summary import Summary
 from sapannot.read_ahead import choosing
@@ -20,8 +21,8 @@ from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
 from sapannot.vcf.writer import Layout
 
-# With more samples, handing a line to another core costs more than annotating it. A worker maps the
-# lines of a plain file by itself, and is handed only their neighbours.
+# With more samples, handing a line to another core costs more than annotating it. A worker reads
+# the lines of a plain or BGZF file by itself, and is handed only their neighbours.
 _MOST_SAMPLES_TO_SEND, _MOST_SAMPLES_TO_MAP = 100, 20_000
 
 
@@ -44,17 +45,28 @@ def annotate_vcf(
     stats: StrPath | None = None,
     layout: Layout | None = None,
 ) -> Summary:
-    refuse_overwrite(output, source, context.options["fasta"], context.options["model"])
-    table, only = OutputFormat.of(output).table, Region.parse(region) if region else None
-    layout = (layout or Layout())._replace(maf=OutputFormat.of(output).maf)
+    form, only = OutputFormat.of(output), Region.parse(region) if region else None
+    table, layout = form.table, (layout or Layout())._replace(maf=form.maf)
     layout.check(table)
     if stats and os.path.realpath(stats) == os.path.realpath(output):
         raise UsageError("--stats and -o must name two files")
+    inputs = source, context.options
+    if stats:
+        refuse_overwrite(stats, inputs)
     with ExitStack() as stack:
-        write = stack.enter_context(open_annotated(output, write_index, jobs))
-        name, header, chunks, mapped = stack.enter_context(open_vcf(source, only))
-        if stats:
-            refuse_overwrite(stats, source, context.options["fasta"], context.options["model"])
+        stack.enter_context(guarding(output, inputs))
+        excerpt = None
+        if form.bcf and not (only or scheduler):
+            from sapannot.vcf.bcf_excerpt import BcfExcerpt
+
+            excerpt = BcfExcerpt.of(stack, context, source)
+        if excerpt:
+            writer, reader = excerpt.writer(output, write_index, jobs), excerpt.as_vcf()
+        else:
+            writer = open_annotated(output, write_index, jobs)
+            reader = open_vcf(source, only, reuse=form.compressed and not form.bcf)
+        write = stack.enter_context(writer)
+        name, header, chunks, mapped = stack.enter_context(reader)
         counts_file = stack.enter_context(open_output(stats)) if stats else None
         counter = LineCounter(name, header.line_count)
         choice, rest = stack.enter_context(choosing_assembly(context, header, chunks, counter))
@@ -78,6 +90,8 @@ def annotate_vcf(
             summary.add(counts)
             summary.check(name)
             write(*pieces)
+        if excerpt:
+            summary.records, summary.unknown_contigs = excerpt.records, excerpt.unknown_contigs
         if counts_file:
             from sapannot.output.stats import stats_json
 

@@ -181,6 +181,7 @@ class RecordAlleles:
         # Single bases with commas between them, the usual case, need no Python.
         width, data = end - alt, source.bytes
         simple = (alt - ref == 2) & (width & 1 == 1) & (width <= 5)
+        simple &= BASE_CODES[data[ref]] != NO_BASE
         for comma in (1, 3):
             simple &= (width <= comma) | (data[alt + comma] == ord(","))
         counts = (width + 1) // 2

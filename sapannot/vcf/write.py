@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -64,6 +65,7 @@ def _spliced(
 ) -> Pieces:
     """The chunk with each of some ordered ranges replaced by a row of the columns' bytes."""
     kept, width = slices(chunk, np.append(0, ends), np.append(starts, len(chunk))), len(columns) + 1
+    long = np.append(starts, len(chunk)) - np.append(0, ends) > _WORTH_A_WRITE
     blocks: Pieces = []
     # A join needs 80 bytes for each piece, which for a block of rows stay in the cache.
     for first in range(0, len(kept), _BLOCK_ROWS):
@@ -72,7 +74,10 @@ def _spliced(
         pieces[::width] = kept[rows]
         for at, column in enumerate(columns, 1):
             pieces[at::width] = column[rows].tolist()
-        blocks += pieces if len(chunk) > _WORTH_A_WRITE * len(starts) else [b"".join(pieces)]
+        for low, high in pairwise(
+            [-1, *(np.flatnonzero(long[rows]) * width).tolist(), len(pieces)]
+        ):
+            blocks += [b"".join(pieces[low + 1 : high]), *pieces[high : high + 1]]
     return blocks
 
 
