@@ -9,7 +9,7 @@ from itertools import chain, islice
 from sapannot.chunks import Chunk, LineCounter
 from sapannot.context import Context
 from sapannot.errors import UsageError
-from sapannot.files import StrPath, open_output, refuse_overwrite
+from sapannot.files import StrPath, open_output
 from sapannot.genes.assembly import Choice
 from sapannot.guard import guarding, refuse_overwrite
 from sapannot.output.destination import OutputFormat, open_annotated
