@@ -1,5 +1,5 @@
-"""Add SAP_ keys to the INFO of each coding record, and copy all else. To keep the likely harmful
-missense changes, pipe the result through: bcftools view -i 'SAP_SCORE_MAX>=0.8'"""
+"""Add SAP_ keys to the INFO of each record in or beside an exon, and copy all else. For a ranked
+short list, use `sapannot report`."""
 
 from argparse import ArgumentParser, Namespace
 
