@@ -78,3 +78,4 @@ summaries() { sapannot export --summary -o pack -j "$jobs"; }
 for step in ${steps:-genes isoforms known versions models summaries}; do
     "$step"
 done
+sapannot verify --renew pack

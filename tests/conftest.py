@@ -23,6 +23,8 @@ def no_user_data(tmp_path_factory):
     """Tests neither see nor change what `sapannot setup` has stored for this user."""
     os.environ["SAPANNOT_DATA"] = str(tmp_path_factory.mktemp("data"))
     os.environ.pop("SAPANNOT_TRACEBACK", None)
+    # Hundreds of commands would each compile the source anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(scope="session")

@@ -116,6 +116,7 @@ def test_two_partial_assemblies_with_curated_proteins(run, made_up, tmp_path):
     new, old = (
         sapannot.Annotator(pack=tmp_path / "pack", assembly=name) for name in ("new", "old")
     )
+    moved = {"variant": None, "pos": None}
     places = [at for at in genes[0].coding if abs(at - lost) > 15]
     alts = ["CGTA"["ACGT".index(dna[at])] for at in places]
     rows = [
@@ -125,7 +126,7 @@ def test_two_partial_assemblies_with_curated_proteins(run, made_up, tmp_path):
         )
         for shift, one in enumerate((new, old))
     ]
-    assert [row | {"variant": 0} for row in rows[0]] == [row | {"variant": 0} for row in rows[1]]
+    assert [row | moved for row in rows[0]] == [row | moved for row in rows[1]]
     assert {(row["transcript"], row["refseq"], row["protein"]) for row in rows[0]} == {
         ("ENST0.7", "NM_0.2", "P0")
     }

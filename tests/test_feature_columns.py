@@ -112,7 +112,7 @@ def test_a_model_stores_what_plugins_fitted_and_needs_its_table(run, tmp_path):
     assert values["table.depth"] == "3"
     assert values["motif.neutral_1"] in ("0", "1")
     assert abs(float(values["substitution.log_ratio"])) < 5
-    assert "it may need --table" in run(*command, status=1).stderr
+    assert "trained with --table" in run(*command, status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_a_table_carries_the_record_s_own_columns(write, annotator):
     listed = annotator.score(["NM_004333.6:c.1799T>A", "chr7-117559590-ATCT-A", "BRAF:V600E"])
     sites = [("7", 140753336, "A", "T"), ("7", 117559590, "ATCT", "A"), (None,) * 4]
     assert [tuple(one[name] for name in names[:4]) for one in listed] == sites
-    assert sapannot.Annotator().score("NM_004333.6:c.1799T>A")[0]["pos"] is None
+    assert sapannot.Annotator().score("NM_004333.6:c.1799T>A")[0]["pos"] == 140753336
 
 
 @pytest.mark.parametrize(

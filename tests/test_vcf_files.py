@@ -108,7 +108,7 @@ def test_table_of_coding_alleles(run, tmp_path, expected):
     rows = table(read_bytes(tmp_path / "out.tsv.gz").decode())
     assert [row["variant"] for row in rows[9:11]] == ["chr12-25245350-C-T", "chr12-25245350-C-A"]
     assert ",".join(row["score"] for row in rows[9:11]) == infos(expected)[9]["score"]
-    listed = table(run("score", *(row["variant"] for row in rows)).stdout)
+    listed = table(run("score", "--assembly=GRCh38", *(row["variant"] for row in rows)).stdout)
     assert rows == [row | {"chrom": row["variant"].partition("-")[0]} for row in listed]
 
 

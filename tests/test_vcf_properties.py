@@ -51,7 +51,7 @@ def lines(draw):
 def plain_line(annotator, line):
     contig, position, name, ref, listed, quality, passed, info = line.split("\t")
     kept = [entry for entry in info.split(";") if entry != "." and not entry.startswith("SAP_")]
-    rows = [annotator.score(f"{contig}:{position}:{ref}:{alt}")[0] for alt in listed.split(",")]
+    rows = [annotator.score(f"{contig}-{position}-{ref}-{alt}")[0] for alt in listed.split(",")]
     for key in annotator.keys:
         values = [row[key.column] if row["gene"] else None for row in rows]
         texts = [f"{v:.3f}" if isinstance(v, float) else v or "." for v in values]

@@ -10,7 +10,7 @@ from sapannot import Registry, Substitutions, shared_file
 from sapannot.context import Context
 from sapannot.learn.labels import Labelled
 from sapannot.learn.weigh import weighed
-from sapannot.report.explanation import _change, _weighing
+from sapannot.report.explanation import _change, weighing
 from sapannot.scoring.model import Model
 from sapannot.scoring.weights import Weight, Weights, weights_for
 
@@ -112,7 +112,7 @@ def test_lines_are_in_order_of_weight_and_idle_ones_are_left_out(pack):
         assert weight["ratio"] == pytest.approx(harmful / neutral, rel=0.02)
         if weight["telling"]:
             assert weight["words"].endswith("x harmful" if harmful > neutral else "x neutral")
-    assert "of this model" in _weighing(context)
+    assert "of this model" in weighing(context)
 
 
 def test_an_earlier_model_and_plugin_still_explain(run, tmp_path, default):
