@@ -14,7 +14,7 @@ def test_help_ends_in_an_example(run, command):
 def test_slips_get_a_hint(run):
     assert f"`sapannot vcf {EXAMPLE}`" in run(EXAMPLE, status=2).stderr
     assert "an output follows -o" in run("vcf", EXAMPLE, "out.vcf", status=2).stderr
-    assert "CHROM-POS-REF-ALT" in run("score", "rs1", status=1).stderr
+    assert "CHROM-POS-REF-ALT" in run("score", "rs99999999999").stderr
 
 
 def test_the_summary_counts_in_the_singular(run):

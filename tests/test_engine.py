@@ -83,7 +83,9 @@ def test_all_spellings_of_an_allele_agree(made_up):
     rows = iter(rows_of(made_up.annotator, [allele for group in groups for allele in group]))
     assert sum(len(group) > 6 for group in groups) > 100
     for group in groups:
-        first, *others = (next(rows) | dict.fromkeys(("variant", "pos", "ref", "alt")) for _ in group)
+        first, *others = (
+            next(rows) | dict.fromkeys(("variant", "pos", "ref", "alt")) for _ in group
+        )
         assert all(other == first for other in others), group
 
 

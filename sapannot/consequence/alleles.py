@@ -8,6 +8,7 @@ import numpy as np
 
 from sapannot.arrays import offsets_of
 from sapannot.genes.codons import BASES, NO_BASE
+from sapannot.genes.dna import Pages
 
 _SINGLE_CHANGES = {(BASES[a], BASES[b]): bytes([a, b]) for a, b in permutations(range(4), 2)}
 
@@ -80,3 +81,19 @@ class Alleles(NamedTuple):
         """The place, REF and ALT of one allele that is a change of bases."""
         pair = self.longer.get(row) or (BASES[self.ref[row]], BASES[self.alt[row]])
         return self.place.item(row), *pair
+
+
+def with_stored_refs(pages: Pages, alleles: Alleles) -> Alleles:
+    """The same alleles, with the stored base for each N of a REF."""
+    rows = [row for row, (ref, _) in alleles.longer.items() if "N" in ref]
+    if not (rows := [row for row in rows if alleles.place.item(row) >= 0]):
+        return alleles
+    refs, alts, longer = [], [], dict(alleles.longer)
+    for row in rows:
+        place, (ref, alt) = alleles.place.item(row), longer.pop(row)
+        pairs = zip(ref, pages.text(place, place + len(ref)).upper(), strict=True)
+        refs.append("".join(stored if base == "N" else base for base, stored in pairs))
+        alts.append(alt)
+    count, filled = len(alleles.place), Alleles.of(alleles.place[rows], refs, alts)
+    rest = alleles._replace(longer=longer)
+    return Alleles.spread(count, [(np.arange(count), rest), (np.array(rows), filled)])

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from sapannot.arrays import run_starts
-from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.alleles import Alleles, with_stored_refs
 from sapannot.consequence.effects import REF_IN_DOUBT
 from sapannot.consequence.missense import missense_changes
 from sapannot.consequence.table import NONE, Consequences
@@ -57,10 +57,11 @@ class AlleleBatch:
         main: np.ndarray,
         others: np.ndarray,
     ) -> None:
+        self._pages = Pages(assembly.dna)
+        alleles = with_stored_refs(self._pages, alleles)
         self.assembly, self._alleles, self._found = assembly, alleles, found
         self._main, self._others = main, others
         self.place, self.ref, self.alt = alleles[:3]
-        self._pages = Pages(assembly.dna)
 
     def __len__(self) -> int:
         return len(self.place)
