@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sapannot import AlleleBatch, Annotation, AnnotationPlugin, Option, hookimpl
 
@@ -35,10 +37,12 @@ class Lookup(AnnotationPlugin):
     def columns(self) -> list[Annotation]:
         return [key.column for source in self._sources for key in source.keys]
 
-    def annotate(self, batch: AlleleBatch) -> dict[str, dict[int, Any]]:
+    def annotate(self, batch: AlleleBatch) -> dict[str, np.ndarray]:
         from .matching import looked_up
+        from .wanted import Wanted
 
-        return {k: v for source in self._sources for k, v in looked_up(source, batch).items()}
+        wanted = Wanted(batch)
+        return {k: v for one in self._sources for k, v in looked_up(one, batch, wanted).items()}
 
     def remarks(self, counts: Mapping[str, int]) -> Iterator[str]:
         for source in self._sources:

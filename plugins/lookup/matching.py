@@ -1,86 +1,112 @@
 """Finds a batch's alleles in a source, reading only the regions that hold some."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sapannot import AlleleBatch, DataError, Ranges
 
+from .keys import OddValueError
 from .source import Source
+from .wanted import CONTIG_SHIFT, NO_BASE, Wanted
 
 # An index points at windows of this size, so a nearer region is reached no faster by seeking.
 _READ_THROUGH = 1 << 14
-# The source may spell an indel this much further right than its own length.
-_REPEAT_BASES = 100
-_CONTIG_SHIFT = 32
+# With fewer places in a region, reading it in bulk does not repay the cost of starting.
+_DENSE = 300
+_RECORDS_HELD = 2000
+# For one of the source's keys: its index, some alleles as indexes into `Wanted.keys`, and values.
+_Found = tuple[int, np.ndarray, np.ndarray]
 
 
-def _wanted(batch: AlleleBatch) -> tuple[dict[tuple[int, str, str], list[int]], Ranges]:
-    """The rows of each normalised allele, and the places at which its record may start."""
-    single = np.flatnonzero((batch.place >= 0) & (batch.ref < 4))
-    place, rows = batch.place[single], defaultdict(list)
-    refs, alts = (np.frombuffer(b"ACGT", np.uint8)[c[single]] for c in (batch.ref, batch.alt))
-    alleles = zip(place.tolist(), refs.tobytes().decode(), alts.tobytes().decode(), strict=True)
-    for row, allele in (*zip(single.tolist(), alleles, strict=True), *batch.longer.items()):
-        rows[allele].append(row)
-    spans = [
-        (at - 1, at + len(ref + alt) + _REPEAT_BASES) for at, ref, alt in batch.longer.values()
-    ]
-    low, high = np.array(spans, np.int64).reshape(-1, 2).T
-    low += (low + 1) % (1 << _CONTIG_SHIFT) == 0
-    return dict(rows), Ranges.merging(np.append(place, low), np.append(place + 1, high))
+class _Region(NamedTuple):
+    """A contig by the source's name and by its place, and the places that are wanted on it."""
+
+    contig: str
+    origin: int
+    near: Ranges
 
 
-def _regions(source: Source, batch: AlleleBatch, near: Ranges) -> Iterator[tuple[int, str]]:
-    """The place of each region's contig, and the region as htslib spells it."""
-    contigs = source.contigs(batch.assembly)
-    starts, ends = Ranges.merging(near.start, near.end + _READ_THROUGH)
-    for start, end in zip(starts.tolist(), (ends - _READ_THROUGH).tolist(), strict=True):
-        if name := contigs.get(number := start >> _CONTIG_SHIFT):
-            origin = number << _CONTIG_SHIFT
-            yield origin, f"{name}:{start - origin + 1}-{end - origin}"
+def _regions(source: Source, batch: AlleleBatch, near: Ranges) -> Iterator[_Region]:
+    contigs, (start, end) = source.contigs(batch.assembly), near
+    cuts = np.flatnonzero(start[1:] > end[:-1] + _READ_THROUGH) + 1
+    for low, high in pairwise([0, *cuts.tolist(), len(start)]):
+        if name := contigs.get(number := start.item(low) >> CONTIG_SHIFT):
+            yield _Region(name, number << CONTIG_SHIFT, Ranges(start[low:high], end[low:high]))
 
 
-def _matches(source: Source, batch: AlleleBatch) -> Iterator[tuple[list[int], Any, int]]:
-    """Some rows, the INFO of their record, and the number of their ALT in it."""
-    rows, near = _wanted(batch)
-    if not rows:
-        return
-    starts, reader = set(near.places().tolist()), source.reader
-    for origin, region in _regions(source, batch, near):
-        for record in reader(region):
-            place, ref = origin + record.start, record.REF
-            if place in starts or (
-                len(ref) > 1 and not starts.isdisjoint(range(place, place + len(ref)))
-            ):
-                for number, alt in enumerate(record.ALT):
-                    found = rows.get((place, ref, alt))
-                    if not found and (len(ref) + len(alt) > 2 or alt > "Z"):
-                        found = rows.get(batch.normalised(place, ref.upper(), alt.upper()))
-                    if found:
-                        yield found, record.INFO, number
+def _in_bulk(source: Source, wanted: Wanted, region: _Region) -> Iterator[_Found]:
+    contig, origin, (start, end) = region
+    for alleles in source.bulk_reader.alleles(contig, Ranges(start - origin, end - origin)):
+        places, longer = origin + alleles.position, np.flatnonzero(alleles.ref == NO_BASE)
+        keys = wanted.single_keys(places, alleles.ref, alleles.alt)
+        keys[longer] = wanted.spelled_keys(places[longer].tolist(), *alleles.spelled(longer))
+        rows, found = wanted.find(keys)
+        infos, numbers = alleles.infos(rows), alleles.number[rows]
+        for index, key in enumerate(source.keys):
+            having, texts = infos.get(key.name)
+            yield index, found[having], key.of_texts(texts, numbers[having])
 
 
-def looked_up(source: Source, batch: AlleleBatch) -> dict[str, dict[int, Any]]:
-    """Where the source has an allele twice, the first record with a value counts."""
-    columns = [(key, dict[int, Any]()) for key in source.keys]
+def _fetched(source: Source, region: _Region) -> Iterator[tuple[Any, ...]]:
+    """For each ALT of the records that touch a wanted place: the place, REF, ALT and values."""
+    contig, origin, near = region
+    starts, ends, at = near.start.tolist(), [*near.end.tolist(), 1 << 62], 0
+    starts.append(ends[-1])
+    for record in source.reader(f"{contig}:{starts[0] - origin + 1}-{ends[-2] - origin}"):
+        place, ref = origin + record.start, record.REF
+        while ends[at] <= place:
+            at += 1
+        if starts[at] < place + len(ref):
+            info = record.INFO
+            for number, alt in enumerate(record.ALT):
+                yield place, ref, alt, *[key.of(info.get(key.name), number) for key in source.keys]
+
+
+def _by_records(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> Iterator[_Found]:
+    alleles = chain.from_iterable(_fetched(source, region) for region in regions)
     # cyvcf2 warns of each contig that has no records.
     warnings.filterwarnings("ignore", "no intervals found")
     try:
-        for rows, info, alt in _matches(source, batch):
-            for key, values in columns:
-                value = info.get(key.name)
-                # Most are one number, for the only ALT.
-                if value is not None and not (type(value) is float and key.first == alt == 0):
-                    value = key.of(value, alt)
-                for row in rows if value is not None else ():
-                    values.setdefault(row, value)
+        while some := list(islice(alleles, _RECORDS_HELD)):
+            places, refs, alts, *columns = zip(*some, strict=True)
+            rows, found = wanted.find(wanted.spelled_keys(places, refs, alts))
+            for index, (key, values) in enumerate(zip(source.keys, columns, strict=True)):
+                yield index, found, key.array(values)[rows]
     except Exception as error:
         if type(error) is not Exception:
             raise
         # That is all that cyvcf2 raises for a record that htslib cannot read.
         raise DataError(f"{source.path}: cut short or corrupt: {error}") from None
-    return {key.column.name: values for key, values in columns}
+
+
+def _found(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> Iterator[_Found]:
+    left = []
+    for region in regions:
+        if source.is_text and len(region.near.start) >= _DENSE:
+            # What is odd is left to htslib, which either reads it or says why not.
+            with suppress(DataError, OddValueError):
+                yield from list(_in_bulk(source, wanted, region))
+                continue
+        left.append(region)
+    yield from _by_records(source, wanted, left)
+
+
+def looked_up(source: Source, batch: AlleleBatch, wanted: Wanted) -> dict[str, np.ndarray]:
+    """Where the source has an allele twice, the first record with a value counts."""
+    if not len(wanted.keys):
+        return {}
+    columns = [key.array([None]).repeat(len(wanted.keys)) for key in source.keys]
+    regions = _regions(source, batch, wanted.near)
+    for index, alleles, values in reversed(list(_found(source, wanted, regions))):
+        known = np.flatnonzero(values.astype(bool) if values.dtype == object else values == values)
+        alleles, first = np.unique(alleles[known], return_index=True)
+        columns[index][alleles] = values[known[first]]
+    result = {key.column.name: key.array([None]).repeat(len(batch)) for key in source.keys}
+    for full, values in zip(result.values(), columns, strict=True):
+        full[wanted.rows] = values[wanted.key_of_row]
+    return result

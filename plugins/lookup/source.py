@@ -3,44 +3,22 @@
 import os
 import re
 import threading
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import cyvcf2
 
-from sapannot import Annotation, Assembly, DataError, UsageError, contigs_of
+from sapannot import Annotation, Assembly, DataError, UsageError, contigs_of, open_text
+
+from .keys import Key
+
+if TYPE_CHECKING:
+    from sapannot import RegionReader
 
 _TYPES: dict[str, Any] = {"Float": "float", "Integer": "int", "Flag": "int"}
 _LENGTH = re.compile(r"^##contig=<(?=.*?\bID=([^,>]+))(?:.*?\blength=(\d+))?", re.MULTILINE)
 _REFERENCE = re.compile(r"(?:^##reference|\bassembly)=([^,>\n]+)", re.MULTILINE)
-
-
-def _text(value: Any) -> str:
-    """Decoded, as the host encodes it again."""
-    if isinstance(value, float):
-        return f"{value:.6g}"
-    return "." if value is None else unquote(str(value))
-
-
-class Key(NamedTuple):
-    """`first` is where the first ALT's value stands in a key that has one for each, or None."""
-
-    column: Annotation
-    name: str
-    first: int | None
-
-    def of(self, value: Any, alt: int) -> Any:
-        """One ALT's share of a value as cyvcf2 gives it."""
-        if isinstance(value, str):
-            value = value.split(",")
-        elif not isinstance(value, tuple):
-            value = (value,)
-        if self.first is not None:
-            value = value[self.first + alt : self.first + alt + 1]
-        if self.column.type != "text":
-            return value[0] if value and not isinstance(value[0], str) else None
-        words = list(map(_text, value))
-        return ",".join(words) if set(words) - {"."} else None
 
 
 class Source:
@@ -55,16 +33,34 @@ class Source:
         self._local, self._contigs = threading.local(), dict[str, dict[int, str]]()
         self.keys = [self._key(key) for key in keys.split(",")]
 
+    def _own(self, name: str, opened: Callable[[], Any]) -> Any:
+        """Threads and forks would share one file's offset, so each has its own readers."""
+        if getattr(self._local, "process", None) != os.getpid():
+            self._local.readers, self._local.process = {}, os.getpid()
+        if name not in self._local.readers:
+            self._local.readers[name] = opened()
+        return self._local.readers[name]
+
+    def _opened(self) -> Any:
+        try:
+            return cyvcf2.VCF(os.path.abspath(self.path), lazy=True, samples=[])
+        except Exception:
+            raise DataError(f"{self.path}: not a VCF or BCF") from None
+
     @property
     def reader(self) -> Any:
-        """Threads and forks would share one file's offset, so each has its own."""
-        if getattr(self._local, "process", None) != os.getpid():
-            try:
-                self._local.reader = cyvcf2.VCF(os.path.abspath(self.path), lazy=True, samples=[])
-            except Exception:
-                raise DataError(f"{self.path}: not a VCF or BCF") from None
-            self._local.process = os.getpid()
-        return self._local.reader
+        return self._own("records", self._opened)
+
+    @property
+    def bulk_reader(self) -> "RegionReader":
+        from sapannot import RegionReader
+
+        return self._own("bulk", lambda: RegionReader(self.path))
+
+    @cached_property
+    def is_text(self) -> bool:
+        with open_text(os.path.abspath(self.path)) as file:
+            return file.read(3) != "BCF"
 
     def _key(self, text: str) -> Key:
         new, _, name = text.strip().rpartition("=")
@@ -78,7 +74,7 @@ class Source:
         plain = plain if plain[0].isalpha() else f"info_{plain}"
         about = f"{name} in {os.path.basename(self.path)}: " + about.strip('"')
         typed: Any = _TYPES.get(kind if number in ("A", "R", "0", "1") else "String", "text")
-        return Key(Annotation(plain, typed, about), name, {"A": 0, "R": 1}.get(number))
+        return Key(Annotation(plain, typed, about), name, kind, {"A": 0, "R": 1}.get(number))
 
     def contigs(self, assembly: Assembly) -> dict[int, str]:
         """Its names by the assembly's numbers. Raises if it is on another assembly."""

@@ -61,6 +61,8 @@ class AlleleBatch:
         self._main, self._others = main, others
         self.place, self.ref, self.alt = alleles[:3]
         self._pages = Pages(assembly.dna)
+        # Another file mostly spells an allele as the input does.
+        self._normalised: dict[tuple[int, str, str], tuple[int, str, str]] = {}
 
     def __len__(self) -> int:
         return len(self.place)
@@ -68,12 +70,15 @@ class AlleleBatch:
     @cached_property
     def longer(self) -> dict[int, tuple[int, str, str]]:
         """By row, the place, REF and ALT of each other change of bases, once `normalised`."""
-        rows = [row for row in self._alleles.longer if self.place.item(row) >= 0]
-        return {row: self.normalised(*self._alleles.spelled(row)) for row in rows}
+        longer = {}
+        for row, (ref, alt) in self._alleles.longer.items():
+            if (given := (self.place.item(row), ref, alt))[0] >= 0:
+                longer[row] = self._normalised[given] = normalised(self._pages, *given)
+        return longer
 
     def normalised(self, place: int, ref: str, alt: str) -> tuple[int, str, str]:
         """An allele in upper case without shared bases, as far left as known bases carry it."""
-        return normalised(self._pages, place, ref, alt)
+        return self._normalised.get((place, ref, alt)) or normalised(self._pages, place, ref, alt)
 
     @cached_property
     def consequences(self) -> Consequences:

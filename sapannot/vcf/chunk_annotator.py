@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.chunks import Chunk, LineCounter, Packed, Pieces
+from sapannot.chunks import Chunk, LineCounter, Packed, Pieces, bytes_of
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.detect import probed
 from sapannot.consequence.joint import REACH
@@ -15,21 +15,23 @@ from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.places import Ranges
 from sapannot.output.summary import Summary
 from sapannot.pipeline import Called
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
 from sapannot.vcf.borders import with_neighbours
+from sapannot.vcf.byte_scan import NEWLINE
 from sapannot.vcf.genotypes import SampleCalls
 from sapannot.vcf.header import Header
 from sapannot.vcf.scan import RecordAlleles, Records
 from sapannot.vcf.write import without_blank_lines, without_our_keys
 from sapannot.vcf.writer import Layout, Writer
 
-_EVERYWHERE = Ranges(np.array([0]), np.array([1 << 62]))
 # Few enough to keep a run with every feature under 400 MB.
 _WIDE_ALLELES = 10_000
+# The same where every record is annotated; each further column takes some of the room.
+_CELLS = 1_000_000
+_CELLS_OF_A_LINE = 10
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
@@ -59,12 +61,13 @@ class ChunkAnnotator(NamedTuple):
     def writer(self) -> Writer:
         return Writer(self.context, self.header, self.table, self.layout)
 
+    @property
+    def _everywhere(self) -> bool:
+        return self.context.annotators.everywhere and not self.table
+
     def alleles(self, records: Records) -> RecordAlleles:
-        """Those near an exon, and those that an annotation plugin needs."""
-        plugins = self.context.annotators
-        everywhere = plugins.everywhere and not self.table
-        places = _EVERYWHERE if everywhere else plugins.places(self.assembly)
-        return records.alleles(self.assembly, places)
+        """Those near an exon, and those at the places that annotation plugins name."""
+        return records.alleles(self.assembly, self.context.annotators.places(self.assembly))
 
     def _beside(self, lines: bytes) -> list[RecordAlleles]:
         # A bad line is reported by the chunk that it belongs to.
@@ -84,7 +87,7 @@ class ChunkAnnotator(NamedTuple):
             alleles = Alleles.joined([part.alleles for part in parts])
             calls = SampleCalls(parts, self.header.samples)
             variants = Called(alleles, calls, range(first, first + len(alts.record)))
-        return self.context.annotate(variants, self.assembly, everywhere=not self.table)
+        return self.context.annotate(variants, self.assembly, self._everywhere)
 
     def _counted(self, records: Records) -> Summary:
         summary = Summary()
@@ -105,9 +108,11 @@ class ChunkAnnotator(NamedTuple):
         writer = self.writer
         records = without_our_keys(without_blank_lines(given), writer.stale_keys)
         writer.check(records)
-        alts, summary = self.alleles(records), self._counted(records)
+        alts = records.every_allele(self.assembly) if self._everywhere else self.alleles(records)
+        summary = self._counted(records)
         pieces: Pieces = [] if self.table else [records.text]
-        if len(alts.record) and len((scored := self.annotations(before, alts, after)).main):
+        if len(alts.record):
+            scored = self.annotations(before, alts, after)
             summary.count(scored, self.assembly)
             pieces = writer.text(scored, self.assembly, alts)
         return Packed(pieces, records.chunk, records.text), summary, given.line_count
@@ -122,8 +127,21 @@ class ChunkAnnotator(NamedTuple):
                 return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
         return [chunk]
 
+    def _by_lines(self, chunk: Chunk) -> list[Chunk]:
+        """A chunk, cut where it has too many lines for each to get every plugin's columns."""
+        text, most = (
+            bytes_of(chunk),
+            _CELLS // (_CELLS_OF_A_LINE + len(self.context.annotators.columns)),
+        )
+        ends = np.flatnonzero(np.frombuffer(text, np.uint8) == NEWLINE) + 1
+        step = len(ends) // (len(ends) // most + 1) + 1
+        cuts = sorted({0, *ends[step - 1 :: step].tolist(), len(text)})
+        return [text[start:end] for start, end in pairwise(cuts)]
+
     def results(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
-        if self.context.features or self.context.annotators.everywhere or any(self.layout):
+        if self._everywhere:
+            chunks = chain.from_iterable(map(self._by_lines, chunks))
+        if self.context.features or any(self.layout):
             chunks = chain.from_iterable(map(self._in_parts, chunks))
         texts = with_neighbours(chunks) if self.header.samples else ((b"", c, b"") for c in chunks)
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():

@@ -10,7 +10,7 @@ from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
-from sapannot.vcf.byte_scan import RETURN, TAB, integers, scan, words
+from sapannot.vcf.byte_scan import RETURN, TAB, integers, scan, slices, words
 
 FIXED_COLUMNS = 8
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
@@ -109,13 +109,18 @@ class Records:
         return first, self.strings(self.starts[first], self._after_contig[first])
 
     def strings(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
-        text = self.text
-        pairs = zip(starts.tolist(), ends.tolist(), strict=True)
-        return [str(text[start:end], "latin-1") for start, end in pairs]
+        """Some ranges, each within a line."""
+        joined = b"\n".join([*slices(self.text, starts, ends), b""])
+        return joined.decode("latin-1").split("\n")[:-1]
 
     @property
     def run_lengths(self) -> np.ndarray:
         return np.diff(self.run_starts, append=len(self))
+
+    def ref_and_alt_starts(self) -> list[np.ndarray]:
+        """Where the REF and the ALT of each record start."""
+        tabs = in_blocks(lambda at: self.tabs.following(at + 1, 2), self._after_position)
+        return [tab + 1 for tab in tabs]
 
     def info_bounds(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the INFO of some records starts and ends."""
@@ -132,6 +137,17 @@ class Records:
         passed = (end - start == 5) & (word == int.from_bytes(b"PASS", "little"))
         return ~passed & ((end - start != 2) | (self.bytes[start + 1] != ord(".")))
 
+    def _places(self, assembly: Assembly) -> np.ndarray:
+        numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
+        contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
+        return np.repeat(contigs - 1, self.run_lengths) + np.minimum(self.positions, LAST_POSITION)
+
+    def every_allele(self, assembly: Assembly) -> "RecordAlleles":
+        """Those of all records on the assembly's contigs."""
+        known = np.flatnonzero((places := self._places(assembly)) >= -1)
+        ref, alt, end = self.tabs.following(self._after_position[known] + 1, 3)
+        return RecordAlleles(self, known, places[known], ref + 1, alt + 1, end)
+
     def alleles(self, assembly: Assembly, also: Ranges | None = None) -> "RecordAlleles":
         """The alleles of the records that come near an exon, or near the places `also`."""
 
@@ -146,11 +162,7 @@ class Records:
             either[rows] = either[more] = True
             return np.flatnonzero(either)
 
-        numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
-        contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
-        places = np.repeat(contigs - 1, self.run_lengths) + np.minimum(
-            self.positions, LAST_POSITION
-        )
+        places = self._places(assembly)
         # No allele is longer than the rest of its line, which spares finding it in most records.
         longest = int((self.ends - self._after_position).max(initial=0))
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -113,18 +114,44 @@ def _several_alts(
     return parts
 
 
-def annotated_chunk(
-    records: Records,
+class Edits(NamedTuple):
+    """Ordered ranges of a chunk, each to be replaced by a row of the columns' bytes."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    columns: Sequence[np.ndarray]
+
+    def in_columns(self, count: int) -> list[np.ndarray]:
+        """The same text in so many columns."""
+        if len(self.columns) == count:
+            return list(self.columns)
+        rows = zip(*(column.tolist() for column in self.columns), strict=True)
+        whole = text.objects(list(map(b"".join, rows)))
+        return [whole, *[np.full(len(whole), b"", object)] * (count - 1)]
+
+
+def edited_chunk(records: Records, edits: Sequence[Edits]) -> Pieces:
+    """No two of the edits may be of one record."""
+    if len(edits) < 2:
+        return _spliced(records.text, *edits[0]) if edits else [records.text]
+    count = len(max(edits, key=lambda one: len(one.starts)).columns)
+    parts = ((one.starts, one.ends, *one.in_columns(count)) for one in edits)
+    arrays = list(map(np.concatenate, zip(*parts, strict=True)))
+    order = np.argsort(arrays[0], kind="stable")
+    starts, ends, *columns = (array[order] for array in arrays)
+    return _spliced(records.text, starts, ends, columns)
+
+
+def info_edits(
     alts: RecordAlleles,
     rows: np.ndarray,
     keys: Sequence[Key],
     fields: Sequence[Field],
     closing: Mapping[int, str] | None = None,
-) -> Pieces:
-    """The chunk with the fields of some rows of `alts` in INFO, and then any `closing` text that
-    their records have."""
-    if not len(rows):
-        return [records.text]
+) -> Edits:
+    """Those that put the fields of some rows of `alts` in INFO, and then any `closing` text that
+    their records have. There must be a row."""
+    records = alts.source
     leading = run_starts(alts.record[rows])
     first, owner = rows[leading], np.cumsum(leading) - 1
     start, field_end = records.info_bounds(alts.record[first])
@@ -161,4 +188,4 @@ def annotated_chunk(
         columns.append(
             text.objects([closing.get(one, "").encode() for one in alts.record[first].tolist()])
         )
-    return _spliced(records.text, np.where(empty, start, end), field_end, columns)
+    return Edits(np.where(empty, start, end), field_end, columns)

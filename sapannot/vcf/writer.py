@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ from sapannot.chunks import Pieces
 from sapannot.context import Context
 from sapannot.errors import LineError, UsageError
 from sapannot.genes.assembly import Assembly
+from sapannot.output.columns import annotation_fields
 from sapannot.output.fields import Key, fields
 from sapannot.output.table import table_header, table_rows
 from sapannot.output.text import Part
 from sapannot.scoring.annotate import Annotations
+from sapannot.scoring.annotated import far_apart
 from sapannot.vcf.header import Header
 from sapannot.vcf.scan import RecordAlleles, Records
-from sapannot.vcf.write import annotated_chunk
+from sapannot.vcf.write import Edits, edited_chunk, info_edits
 
 
 class Layout(NamedTuple):
@@ -80,23 +83,40 @@ class Writer:
             )
             raise LineError(int(records.ends.searchsorted(found.start())), cause)
 
-    def text(self, scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> Pieces:
+    def _rows(self, scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> bytes:
         keys, rows = self._context.keys, scored.alleles
         values = fields(scored, assembly, self._context.features)
         if self._maf:
-            return [self._maf.rows(scored, assembly, alts, keys, values)]
-        if self._table:
-            sites, each = alts.sites(rows), np.arange(len(rows))
-            values += [[Part(column, each)] for column in sites]
-            if self._carried:
-                from sapannot.vcf.cells import carried_fields
+            return self._maf.rows(scored, assembly, alts, keys, values)
+        sites, each = alts.sites(rows), np.arange(len(rows))
+        values += [[Part(column, each)] for column in sites]
+        if self._carried:
+            from sapannot.vcf.cells import carried_fields
 
-                values += carried_fields(self._carried, alts, rows)
-            return [table_rows(list(map("-".join, zip(*sites, strict=True))), values)]
-        closing = None
+            values += carried_fields(self._carried, alts, rows)
+        return table_rows(list(map("-".join, zip(*sites, strict=True))), values)
+
+    def _edits(self, scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> Edits:
+        values, closing = fields(scored, assembly, self._context.features), None
         if self._csq:
             from sapannot.vcf.csq import csq_values
 
             entries = csq_values(scored, assembly, alts).items()
             closing = {record: f";{self._csq[0].info}={value}" for record, value in entries}
-        return annotated_chunk(alts.source, alts, rows, keys, values, closing)
+        return info_edits(alts, scored.alleles, self._context.keys, values, closing)
+
+    def text(self, scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> Pieces:
+        if self._table:
+            return [self._rows(scored, assembly, alts)] if len(scored.main) else []
+        edits = []
+        if self._context.annotators.everywhere:
+            # Most records of a genome have only these values, and are spared the other fields.
+            scored, far, columns = far_apart(scored, alts.record)
+            if len(far):
+                used = [len(column.alleles) > 0 for column in columns]
+                keys = list(compress(self._context.keys[-len(columns) :], used))
+                values = annotation_fields(list(compress(columns, used)), far)
+                edits.append(info_edits(alts, far, keys, values))
+        if len(scored.main):
+            edits.append(self._edits(scored, assembly, alts))
+        return edited_chunk(alts.source, edits)
