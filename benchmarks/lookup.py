@@ -1,6 +1,6 @@
-"""Times --lookup beside `bcftools annotate`, against a made-up source of ten million SNVs.
+"""Times --lookup beside `bcftools annotate`, against a made-up source of ten million records.
 
-Usage: python benchmarks/lookup.py FOLDER. The files are made in FOLDER once, and take 350 MB.
+Usage: python benchmarks/lookup.py FOLDER. The files are made in FOLDER once, and take 230 MB.
 """
 
 import os
@@ -16,28 +16,34 @@ SOURCE, GENOME, EXOME = 10_000_000, 3_800_000, 50_000
 CONTIGS = 24
 
 
-def write(path: Path, assembly: Assembly, places: np.ndarray, with_keys: bool) -> None:
+def write(
+    path: Path, assembly: Assembly, places: np.ndarray, with_keys: bool, indels: bool
+) -> None:
     lines = ["##fileformat=VCFv4.2", '##INFO=<ID=AF,Number=A,Type=Float,Description="">']
     lines += ['##INFO=<ID=AC,Number=A,Type=Integer,Description="">']
     lengths = zip(assembly.contigs[:CONTIGS], assembly.contig_lengths, strict=False)
     lines += [f"##contig=<ID={name},length={length}>" for name, length in lengths]
     lines += ["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"]
     infos = [f"AC={n};AF={n / 5008:.4g}" if with_keys else "." for n in range(5008)]
+    alts = [["G", "T", "A", "C"]] * 7
+    if indels:
+        alts[0] = [f"{base}TG" for base in "ACGT"]
     command = ["bcftools", "view", "-Oz1", "-o", path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as writer:
         writer.stdin.write("\n".join(lines))
         for part in np.array_split(places, 100):
             rows = zip(part.tolist(), (assembly.dna.at(part) & 3).tolist(), strict=True)
             writer.stdin.write("".join(
-                f"{assembly.contigs[at >> 32]}\t{at % 2**32 + 1}\t.\t{'ACGT'[ref]}\t{'GTAC'[ref]}"
-                f"\t.\tPASS\t{infos[at % 5008]}\n"
+                f"{assembly.contigs[at >> 32]}\t{at % 2**32 + 1}\t.\t{'ACGT'[ref]}"
+                f"\t{alts[(at % 2**32 + 1) % 7][ref]}\t.\tPASS\t{infos[at % 5008]}\n"
                 for at, ref in rows
             ))  # fmt: skip
     subprocess.run(["bcftools", "index", "-t", path], check=True)
 
 
 def make(folder: Path) -> None:
-    """Nine in ten of each input's alleles are in the source."""
+    """Nine in ten of each input's alleles are in the source. With indels, one in seven is
+    an insertion."""
     assembly, random = Assembly(Pack(), "GRCh38"), np.random.default_rng(0)
     lengths = np.array(assembly.contig_lengths[:CONTIGS])
     contig = random.choice(CONTIGS, SOURCE - EXOME * 9 // 10, p=lengths / lengths.sum())
@@ -48,7 +54,9 @@ def make(folder: Path) -> None:
     genome = anywhere[:GENOME] ^ (np.arange(GENOME) % 10 == 0)
     source = np.append(anywhere, exome[EXOME // 10 :])
     for name, places in (("exome", exome), ("genome", genome), ("source", source)):
-        write(folder / f"{name}.vcf.gz", assembly, np.sort(places), name == "source")
+        write(folder / f"{name}.vcf.gz", assembly, np.sort(places), name == "source", False)
+    for name, places in (("genome", genome), ("source", source)):
+        write(folder / f"{name}-indels.vcf.gz", assembly, np.sort(places), name == "source", True)
 
 
 def cost(*command: object) -> str:
@@ -61,15 +69,18 @@ def cost(*command: object) -> str:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    if not (folder / "source.vcf.gz.tbi").exists():
+    if not (folder / "source-indels.vcf.gz.tbi").exists():
         folder.mkdir(parents=True, exist_ok=True)
         make(folder)
         # A child's peak memory would count that of this process.
         os.execv(sys.executable, [sys.executable, *sys.argv])
-    source = folder / "source.vcf.gz"
     print("| input | sapannot vcf --lookup | bcftools annotate |\n|---|---|---|")
-    for name in ("exome", "genome"):
-        given = folder / f"{name}.vcf.gz"
+    for name, keys in (
+        ("exome", "source"),
+        ("genome", "source"),
+        ("genome-indels", "source-indels"),
+    ):
+        given, source = folder / f"{name}.vcf.gz", folder / f"{keys}.vcf.gz"
         ours = cost(sys.executable, "-m", "sapannot", "vcf", given, "--lookup", f"{source}:AF")
         theirs = cost("bcftools", "annotate", "-a", source, "-c", "AF", given)
         print(f"| {name} | {ours} | {theirs} |", flush=True)
