@@ -69,6 +69,11 @@ class Scan(NamedTuple):
 def _newlines(find: Callable[[bytes, int, int], int], block: np.ndarray, start: int) -> np.ndarray:
     """Their offsets in a block, which `find` knows by `start`."""
     if np.count_nonzero(block[:2048] == NEWLINE) > 1:
+        packed = np.packbits(block == NEWLINE, bitorder="little")
+        at = np.flatnonzero(packed != 0)
+        # Searching an eighth as many bytes is faster, and serves unless a line is very short.
+        if (bits := packed.take(at)).size and not (bits & (before := bits - np.uint8(1))).any():
+            return (at << 3) + np.bitwise_count(before)
         return np.flatnonzero(block == NEWLINE)
     # Over long lines, the C library's search is several times faster than NumPy's.
     found, at, end = [], start - 1, start + len(block)
@@ -101,8 +106,11 @@ def scan(text: memoryview, marker: bytes) -> Scan:
 
 def _eight_digits(text: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The number in the first `count` bytes of each word, and whether any is not a digit."""
-    digits = (text ^ np.uint64(0x30 * _EACH_BYTE)) << (64 - 8 * count).view(np.uint64)
-    wrong = (digits | digits + np.uint64(6 * _EACH_BYTE)) & np.uint64(0xF0 * _EACH_BYTE)
+    digits = text ^ np.uint64(0x30 * _EACH_BYTE)
+    digits <<= (64 - 8 * count).view(np.uint64)
+    wrong = digits + np.uint64(6 * _EACH_BYTE)
+    wrong |= digits
+    wrong &= np.uint64(0xF0 * _EACH_BYTE)
     for width, mask in ((8, 0x00FF00FF00FF00FF), (16, 0x0000FFFF0000FFFF), (32, 0xFFFFFFFF)):
         digits *= np.uint64(10 ** (width // 8) << width | 1)
         digits >>= np.uint64(width)
@@ -110,19 +118,35 @@ def _eight_digits(text: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.n
     return digits.view(np.int64), wrong != 0
 
 
-def integers(data: np.ndarray, end: np.ndarray, width: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The whole number in the `width` bytes before each end, and whether they hold anything else.
-
-    One width for all is faster than an array of them.
-    """
-    text, width = words(data), np.asarray(width, np.int64)
+def _number(words_before: Callable[[Any], np.ndarray], width: Any) -> tuple[np.ndarray, np.ndarray]:
+    """`words_before` gives the words that start so many bytes before the end of each number."""
     low = np.minimum(width, 8)
-    values, wrong = _eight_digits(text[np.minimum(end - np.maximum(low, 1), len(text) - 1)], low)
+    values, wrong = _eight_digits(words_before(np.maximum(low, 1)), low)
     if width.max(initial=0) > 8:
-        start = np.minimum(end - np.maximum(width, 1), len(text) - 1)
-        high, wrong_high = _eight_digits(text[start], np.minimum(width - low, 8))
+        start = words_before(np.maximum(width, 1))
+        high, wrong_high = _eight_digits(start, np.minimum(width - low, 8))
         values, wrong = values + high * 10**8, wrong | wrong_high | (width > _MOST_DIGITS)
     return values, wrong | (width == 0)
+
+
+def integers(data: np.ndarray, end: np.ndarray, width: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The whole number in the `width` bytes before each end, and whether they hold anything else."""
+    text = words(data)
+    return _number(
+        lambda back: text[np.minimum(end - back, len(text) - 1)], np.asarray(width, np.int64)
+    )
+
+
+def column_of_integers(rows: np.ndarray, start: int, end: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same, faster, for one range of each row of bytes. Eight bytes must follow `start`."""
+    text, step = words(rows.reshape(-1)), rows.shape[1]
+    return _number(lambda back: text[end - back :: step], np.int64(end - start))
+
+
+def rows_at(data: np.ndarray, starts: np.ndarray, width: int) -> np.ndarray:
+    """A row with the `width` bytes from each start."""
+    rows = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))[starts]
+    return rows.view(np.uint8).reshape(-1, width)
 
 
 def slices(text: memoryview, start: np.ndarray, end: np.ndarray) -> list[bytes | memoryview]:

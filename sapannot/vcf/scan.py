@@ -10,9 +10,20 @@ from sapannot.errors import LineError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
-from sapannot.vcf.byte_scan import RETURN, TAB, integers, scan, slices, words
+from sapannot.vcf.byte_scan import (
+    RETURN,
+    TAB,
+    column_of_integers,
+    integers,
+    rows_at,
+    scan,
+    slices,
+    words,
+)
 
 FIXED_COLUMNS = 8
+# Bytes enough for `chr10`, nine digits and their tabs.
+_OPENING = 16
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
@@ -28,7 +39,9 @@ class Records:
         self.bytes = np.frombuffer(self.text, np.uint8)
         self.columns = columns
         self.ends, self.tabs, self.our_keys = scan(self.text, b"SAP_")
-        self.starts = np.concatenate([[0], self.ends[:-1] + 1])[: len(self.ends)]
+        self.starts = np.empty_like(self.ends)
+        self.starts[:1] = 0
+        np.add(self.ends[:-1], 1, out=self.starts[1:])
         self.line_count = len(self.ends)
         #: The (start, end) of each blank line, and the line of each record if there are any.
         self.blanks: list[tuple[int, int]] = []
@@ -36,11 +49,14 @@ class Records:
         self._check_columns()
         #: POS of each record, 1-based.
         self.positions: np.ndarray
-        self._after_contig, self._after_position, self.positions, wrong, names = in_blocks(
+        self._after_position, self.positions, wrong, changed = in_blocks(
             self._openings, self.starts
         )
         self._check_positions(wrong)
-        self.run_starts, self.run_contigs = self._read_contigs(names)
+        #: The first record of each run on one contig, and its name. A contig may have several runs.
+        self.run_starts = np.flatnonzero(changed)
+        first = self.starts[self.run_starts]
+        self.run_contigs = self.strings(first, self.tabs.following(first, 1)[0])
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -71,42 +87,38 @@ class Records:
         return f"{count} of the header's {self.columns} columns{hint}"
 
     def _openings(self, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Of each line: its first two tabs, POS, whether that is no number, and the first eight
-        bytes of CHROM."""
+        """Of each line: its second tab, POS, whether that is no number, and whether CHROM may
+        differ from that of the line before."""
         if not len(starts):
-            return (starts,) * 5
+            return (starts,) * 4
         # Nearly always all lines have the first one's CHROM, and as many digits.
         first, second = (int(tab[0] - starts[0]) for tab in self.tabs.following(starts[:1], 2))
-        name, ends = words(self.bytes)[starts], starts + second
-        if first < 8 and not ((name ^ name[0]) & _LOW_BYTES[first + 1]).any():
-            positions, wrong = integers(self.bytes, ends, second - first - 1)
-            if not wrong.any() and (self.bytes.take(ends, mode="clip") == TAB).all():
-                return starts + first, ends, positions, wrong, name & _LOW_BYTES[first]
+        if first < 8 and second < _OPENING and starts[-1] + _OPENING <= len(self.bytes):
+            rows = rows_at(self.bytes, starts, _OPENING)
+            name = rows.view("<u8")[:, 0] & _LOW_BYTES[first + 1]
+            positions, wrong = column_of_integers(rows, first + 1, second)
+            if not (wrong | (name != name[0]) | (rows[:, second] != TAB)).any():
+                changed = np.zeros(len(starts), bool)
+                changed[0] = True
+                return starts + second, positions, wrong, changed
         tab, ends = self.tabs.following(starts, 2)
-        name &= _LOW_BYTES.take(tab - starts, mode="clip")
-        return tab, ends, *integers(self.bytes, ends, ends - tab - 1), name
+        return ends, *integers(self.bytes, ends, ends - tab - 1), self._new_contigs(starts, tab)
 
     def _check_positions(self, wrong: np.ndarray) -> None:
         for record in np.flatnonzero(wrong).tolist():
-            value = str(
-                self.text[self._after_contig[record] + 1 : self._after_position[record]], "latin-1"
-            )
-            if self.bytes[self.starts[record]] == ord("#"):
+            opening = str(self.text[self.starts[record] : self._after_position[record]], "latin-1")
+            if opening.startswith("#"):
                 raise self._error(record, self._why_short(b"#"))
+            value = opening.partition("\t")[2]
             raise self._error(record, f"POS {value[:30]!r} is not a number")
 
-    def _read_contigs(self, names: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        """The first record of each run on one contig, and the contig's name."""
-        if not len(self):
-            return np.empty(0, np.intp), []
-        width, text = self._after_contig - self.starts, words(self.bytes)
-        changed = run_starts(names)
-        longest = width.max()
-        for at in range(8, min(longest, 64), 8):
-            word = text[np.minimum(self.starts + at, self._after_contig)]
+    def _new_contigs(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        width, text = ends - starts, words(self.bytes)
+        changed = width >= 64
+        for at in range(0, min(width.max() + 1, 64), 8):
+            word = text[np.minimum(starts + at, ends)]
             changed |= run_starts(word & _LOW_BYTES.take(width - at, mode="clip"))
-        first = np.flatnonzero(changed if longest <= 64 else changed | (width >= 64))
-        return first, self.strings(self.starts[first], self._after_contig[first])
+        return changed
 
     def strings(self, starts: np.ndarray, ends: np.ndarray) -> list[str]:
         """Some ranges, each within a line."""
@@ -140,7 +152,9 @@ class Records:
     def _places(self, assembly: Assembly) -> np.ndarray:
         numbers = {name: assembly.contig_number(name) for name in set(self.run_contigs)}
         contigs = np.array([numbers[name] for name in self.run_contigs], np.int64) << CONTIG_SHIFT
-        return np.repeat(contigs - 1, self.run_lengths) + np.minimum(self.positions, LAST_POSITION)
+        places = np.minimum(self.positions, LAST_POSITION)
+        places += contigs[0] - 1 if len(numbers) == 1 else np.repeat(contigs - 1, self.run_lengths)
+        return places
 
     def every_allele(self, assembly: Assembly) -> "RecordAlleles":
         """Those of all records on the assembly's contigs."""
