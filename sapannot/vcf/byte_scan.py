@@ -130,7 +130,7 @@ def _number(words_before: Callable[[Any], np.ndarray], width: Any) -> tuple[np.n
 
 
 def integers(data: np.ndarray, end: np.ndarray, width: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The whole number in the `width` bytes before each end, and whether they hold anything else."""
+    """The whole number in the `width` bytes before each end, and whether they hold more."""
     text = words(data)
     return _number(
         lambda back: text[np.minimum(end - back, len(text) - 1)], np.asarray(width, np.int64)
