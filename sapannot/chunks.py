@@ -14,7 +14,7 @@ from sapannot.spans import Deflated, PlainFile, Span
 
 # A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
 # arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
-CHUNK_LINES, CHUNK_BYTES = 320_000, 1 << 20
+CHUNK_LINES, CHUNK_BYTES = 480_000, 1 << 20
 _GROWTH, _FILE_GROWTH, _SAMPLE_BYTES = 12, 24, 1 << 16
 _WORTH_A_PLACE = 1 << 15
 # Room for a million samples of 130 bytes each.

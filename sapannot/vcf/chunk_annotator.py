@@ -27,6 +27,8 @@ from sapannot.vcf.scan import RecordAlleles, Records
 from sapannot.vcf.write import without_blank_lines, without_our_keys
 from sapannot.vcf.writer import Layout, Writer
 
+# Few enough for their arrays to stay in the cache.
+_ALLELES, _SAMPLE_BYTES = 50_000, 1 << 16
 # Few enough to keep a run with every feature under 400 MB.
 _WIDE_ALLELES = 10_000
 # The same where every record is annotated; each further column takes some of the room.
@@ -117,14 +119,24 @@ class ChunkAnnotator(NamedTuple):
             pieces = writer.text(scored, self.assembly, alts)
         return Packed(pieces, records.chunk, records.text), summary, given.line_count
 
+    def _looks_crowded(self, chunk: Chunk) -> bool:
+        """Whether most of a chunk's first records are near exons, and it has many such."""
+        sample = bytes_of(chunk, slice(_SAMPLE_BYTES))
+        records = Records(sample[: sample.rfind(b"\n") + 1], self.header.columns)
+        near = len(self.alleles(records).record)
+        size = len(chunk) if isinstance(chunk, bytes) else chunk.size
+        return 2 * near > len(records) and near * size > _ALLELES * len(sample)
+
     def _in_parts(self, chunk: Chunk) -> list[Chunk]:
-        """A chunk, cut where it has too many alleles for an output that is wide."""
+        """A chunk, cut where it has too many alleles."""
+        wide = self.context.features or any(self.layout)
+        most = _WIDE_ALLELES if wide else _ALLELES
         with suppress(LineError):
-            records = Records(chunk, self.header.columns)
-            crowded = self.alleles(records).record[_WIDE_ALLELES::_WIDE_ALLELES]
-            if len(crowded):
-                cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})
-                return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
+            if wide or self._looks_crowded(chunk):
+                records = Records(chunk, self.header.columns)
+                if len(crowded := self.alleles(records).record[most::most]):
+                    cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})
+                    return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
         return [chunk]
 
     def _by_lines(self, chunk: Chunk) -> list[Chunk]:
@@ -141,8 +153,7 @@ class ChunkAnnotator(NamedTuple):
     def results(self, chunks: Iterable[Chunk], counter: LineCounter, jobs: int = 1) -> Results:
         if self._everywhere:
             chunks = chain.from_iterable(map(self._by_lines, chunks))
-        if self.context.features or any(self.layout):
-            chunks = chain.from_iterable(map(self._in_parts, chunks))
+        chunks = chain.from_iterable(map(self._in_parts, chunks))
         texts = with_neighbours(chunks) if self.header.samples else ((b"", c, b"") for c in chunks)
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
             for packed, summary, line_count in workers.map(self._between, texts):
