@@ -15,7 +15,7 @@ import sapannot
 from sapannot import chunks, runners
 from sapannot.arrays import group_keys
 from sapannot.lists.run import score_file
-from sapannot.vcf import byte_scan
+from sapannot.vcf import byte_scan, chunk_annotator
 from sapannot.vcf.read import open_vcf
 from sapannot.vcf.region import Region
 from sapannot.vcf.scan import Records
@@ -98,6 +98,28 @@ def test_scanner_reads_contigs_and_positions(rows):
     records = Records("".join(f"{name}\t{at}\t.\tA\tC\t.\t.\t.\n" for name, at in rows).encode(), 8)
     names = np.repeat(records.run_contigs, records.run_lengths).tolist()
     assert list(zip(names, records.positions.tolist(), strict=True)) == rows
+
+
+@given(st.text("ab", min_size=1, max_size=8), st.integers(1, 14), st.data())
+def test_scanner_reads_lines_that_open_alike(name, digits, data):
+    positions = st.integers(10 ** (digits - 1), 10**digits - 1)
+    names = st.sampled_from([name] * 8 + [name[:-1] + "c", name + "a"])
+    rows = data.draw(st.lists(st.tuples(names, positions), min_size=1))
+    records = Records("".join(f"{name}\t{at}\t.\tA\tC\t.\t.\t.\n" for name, at in rows).encode(), 8)
+    names = np.repeat(records.run_contigs, records.run_lengths).tolist()
+    assert list(zip(names, records.positions.tolist(), strict=True)) == rows
+
+
+def test_cutting_a_crowded_chunk_changes_nothing(annotate, monkeypatch):
+    records = [
+        f"7\t{START + at}\t.\t{ref}\t{'ACGT'[ref == 'A']}\t.\t.\t.\tGT\t1|0"
+        for at, ref in enumerate(DNA)
+    ]
+    text = "\n".join([f"{HEADER}\tFORMAT\tS", *records, ""]).encode()
+    whole, cuts = annotate(text, 1 << 20), []
+    monkeypatch.setattr(chunk_annotator, "_ALLELES", 2)
+    monkeypatch.setattr(chunk_annotator, "pairwise", lambda at: cuts.extend(at) or pairwise(at))
+    assert annotate(text, 1 << 20) == whole and "SAP_JOINT=" in whole and len(cuts) == 6
 
 
 def damaged(content, edits):
