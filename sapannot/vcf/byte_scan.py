@@ -70,10 +70,10 @@ def _newlines(find: Callable[[bytes, int, int], int], block: np.ndarray, start: 
     """Their offsets in a block, which `find` knows by `start`."""
     if np.count_nonzero(block[:2048] == NEWLINE) > 1:
         packed = np.packbits(block == NEWLINE, bitorder="little")
-        at = np.flatnonzero(packed != 0)
+        used = np.flatnonzero(packed != 0)
         # Searching an eighth as many bytes is faster, and serves unless a line is very short.
-        if (bits := packed.take(at)).size and not (bits & (before := bits - np.uint8(1))).any():
-            return (at << 3) + np.bitwise_count(before)
+        if (bits := packed.take(used)).size and not (bits & (before := bits - np.uint8(1))).any():
+            return (used << 3) + np.bitwise_count(before)
         return np.flatnonzero(block == NEWLINE)
     # Over long lines, the C library's search is several times faster than NumPy's.
     found, at, end = [], start - 1, start + len(block)
