@@ -66,7 +66,7 @@ class Records:
 
     def _check_columns(self) -> None:
         (before,) = in_blocks(lambda ends: [self.tabs.before(ends)], self.ends)
-        self.tab_counts = np.diff(before, prepend=0)
+        self.tab_counts = np.ediff1d(before, to_begin=before[:1])
         short = np.flatnonzero(self.tab_counts < self.columns - 1)
         for line in short.tolist():
             start, end = int(self.starts[line]), int(self.ends[line]) + 1
@@ -178,7 +178,12 @@ class Records:
 
         places = self._places(assembly)
         # No allele is longer than the rest of its line, which spares finding it in most records.
-        longest = int((self.ends - self._after_position).max(initial=0))
+        (rests,) = in_blocks(
+            lambda start, end: [(end - start).max(initial=0, keepdims=True)],
+            self._after_position,
+            self.ends,
+        )
+        longest = int(rests.max())
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
         near = widened(near, places, places, 2 * longest + REPEAT_BASES + 1)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
