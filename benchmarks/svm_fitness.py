@@ -9,7 +9,7 @@ import sys
 import time
 
 import numpy as np
-from sapannot_plugins.papers import CHEN
+from sapannot_plugins.common.papers import CHEN
 from sapannot_plugins.svm import tuning
 from sapannot_plugins.svm.inputs import STEPS
 from sklearn.model_selection import PredefinedSplit, cross_val_score

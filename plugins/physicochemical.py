@@ -7,10 +7,10 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, Case, Column, Evidence, FeaturePlugin, Substitutions, hookimpl
 
-from . import properties
-from .classes import binned
-from .matrices import MATRICES, matrix
-from .tags import SEPARATOR, listed
+from .common import properties
+from .common.classes import binned
+from .common.matrices import MATRICES, matrix
+from .common.tags import SEPARATOR, listed
 
 PROPERTIES = {
     "mass": (properties.MASS, "mass in daltons"),

@@ -7,8 +7,8 @@ import numpy as np
 
 from sapannot import Column, PredictorPlugin, State, TrainingSet, hookimpl, shared_file
 
-from . import papers
-from .bins import bins_of, condition, fit_bins, leaf_log_odds, verdict
+from .common import papers
+from .common.bins import bins_of, condition, fit_bins, leaf_log_odds, verdict
 
 # J48's default.
 CONFIDENCE_FACTOR = 0.25

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from Bio.Align import substitution_matrices
 from plugin_helpers import Reader, pack_of
-from sapannot_plugins.matrices import MATRICES, matrix
+from sapannot_plugins.common.matrices import MATRICES, matrix
 from sapannot_plugins.table import Table
 
 from sapannot import AMINO_ACIDS, DataError, Substitutions, check_feature_plugin, shared_file

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plugin_helpers import Reader, build, excerpt, pack_of, random_sequence
+from sapannot_plugins.common.properties import BACKGROUND
 from sapannot_plugins.motif import Motif
 from sapannot_plugins.motif.patterns import P_VALUE, parse_motifs
-from sapannot_plugins.properties import BACKGROUND
 
 from sapannot import AMINO_ACIDS, DataError, Substitutions, check_feature_plugin, encode_residues
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plugin_helpers import Reader, build, excerpt, pack_of, random_sequence, unpacked
+from sapannot_plugins.common.tags import Tagger, tags_of
 from sapannot_plugins.sites import Sites
-from sapannot_plugins.tags import Tagger, tags_of
 
 from sapannot import Builder, DataError, check_feature_plugin
 from sapannot.runners import Workers

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from sapannot_plugins import papers
+from sapannot_plugins.common import papers
 from sapannot_plugins.svm import tuning
 from sapannot_plugins.svm.inputs import STEPS, inputs_of
 from sklearn.model_selection import PredefinedSplit, cross_val_predict

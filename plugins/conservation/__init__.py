@@ -18,7 +18,7 @@ from sapannot import (
     hookimpl,
 )
 
-from ..properties import BACKGROUND, BLOSUM62
+from ..common.properties import BACKGROUND, BLOSUM62
 from .track import CLOSEST, COUNT_OF_CODE, IDENTITIES, LEVELS_OF_BYTE, TRACK, normalised
 
 _STANDARD = len(AMINO_ACIDS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, Builder, Pack
 
-from ..codebook import fit_codebook, quantise
+from ..common.codebook import fit_codebook, quantise
 from .alignments import GAP, Alignment
 from .profiles import summarise
 from .track import CLOSEST, COUNTS, IDENTITIES, TRACK

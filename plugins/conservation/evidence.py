@@ -4,7 +4,7 @@ import numpy as np
 
 from sapannot import Case, Evidence, Substitutions
 
-from ..classes import binned, ranges
+from ..common.classes import binned, ranges
 from .track import IDENTITIES
 
 # With fewer homologs, a profile is mostly its pseudocounts.

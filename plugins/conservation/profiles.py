@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..properties import BACKGROUND, BLOSUM62
+from ..common.properties import BACKGROUND, BLOSUM62
 from .alignments import GAP, identities
 
 # How many independent observations the BLOSUM62 prior is worth.

@@ -17,8 +17,8 @@ from sapannot import (
     hookimpl,
 )
 
-from ..classes import flagged
-from ..tags import SEPARATOR, listed, tag_column
+from ..common.classes import flagged
+from ..common.tags import SEPARATOR, listed, tag_column
 
 REGIONS, CONTACTS = "interactions", "contacts"
 EXON_WIDE = " (exon-wide)"

@@ -19,7 +19,8 @@ from sapannot import (
     read_table,
 )
 
-from ..sources import (
+from ..common.tags import Tagger
+from ..common.user_files import (
     ALIASES,
     OTHER_PROTEIN,
     OTHER_SEQUENCE,
@@ -31,7 +32,6 @@ from ..sources import (
 )
 from ..structure.chains import NO_MATCH, SAME_PROTEIN, Match, match_chain
 from ..structure.files import COORDINATES, Chain, read_coordinates
-from ..tags import Tagger
 from . import CONTACTS, EXON_WIDE, REGIONS
 from .records import Participant, read_mitab, read_xml
 

@@ -18,8 +18,8 @@ from sapannot import (
     hookimpl,
 )
 
-from ..classes import binned
-from ..codebook import CENTROIDS
+from ..common.classes import binned
+from ..common.codebook import CENTROIDS
 from .track import LEVELS, REVERSION, SHAPES, TRACK
 
 _STANDARD = len(AMINO_ACIDS)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sapannot import Builder, DataError, Pack, UsageError, gene_folds, gene_names
 
-from ..codebook import fit_codebook, quantise
+from ..common.codebook import fit_codebook, quantise
 from ..conservation.track import TRACK as CONSERVATION
 from .esm import Embeddings
 from .fit import STRUCTURE_TEST_FOLD, fit_encoder

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from sapannot import AMINO_ACIDS, Pack
 
-from .. import properties
+from ..common import properties
 from ..conservation.track import read_sites
 from .esm import Embeddings
 

@@ -17,7 +17,7 @@ from sapannot import (
     hookimpl,
 )
 
-from ..tags import listed, set_numbers
+from ..common.tags import listed, set_numbers
 from .names import COUNTS, REACH, TRACK
 
 _FILES = "a MEME motif file, prosite.dat, or a list of PROSITE patterns"

@@ -8,7 +8,7 @@ import numpy as np
 
 from sapannot import Builder, Pack, Substitutions, open_text
 
-from ..tags import SEPARATOR, Tagger, set_numbers, tags_of
+from ..common.tags import SEPARATOR, Tagger, set_numbers, tags_of
 from .names import TRACK
 from .patterns import Motif, parse_motifs
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, DataError, decode_residues
 
-from ..properties import BACKGROUND
+from ..common.properties import BACKGROUND
 
 #: A window matches a matrix if at most this share of random ones scores as well, as in FIMO.
 P_VALUE = 1e-4

@@ -8,7 +8,7 @@ import numpy as np
 
 from sapannot import Builder, Column, Evidence, FeaturePlugin, Lane, Option, Substitutions, hookimpl
 
-from ..tags import SEPARATOR, set_numbers, set_values, tag_column
+from ..common.tags import SEPARATOR, set_numbers, set_values, tag_column
 from .keys import DOMAINS, KEYS, NEAR, SITES, family_names
 
 FARTHEST = 20

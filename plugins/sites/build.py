@@ -19,8 +19,8 @@ from sapannot import (
     read_table,
 )
 
-from ..sources import OTHER_PROTEIN, Placed, Tally, files_in, place_rows, read_ranges
-from ..tags import HIDDEN, SEPARATOR, Tagger
+from ..common.tags import HIDDEN, SEPARATOR, Tagger
+from ..common.user_files import OTHER_PROTEIN, Placed, Tally, files_in, place_rows, read_ranges
 from .keys import DOMAINS, FUNCTIONAL, KEYS, SITES, family_names
 
 # Marks the residues whose whole feature table was read, and not just their modifications.

@@ -6,8 +6,8 @@ import numpy as np
 
 from sapannot import Case, Evidence, Substitutions
 
-from ..classes import flagged
-from ..tags import SEPARATOR, listed
+from ..common.classes import flagged
+from ..common.tags import SEPARATOR, listed
 from .keys import KEYS, NEAR
 
 

@@ -17,7 +17,7 @@ from sapannot import (
     hookimpl,
 )
 
-from ..properties import RSA_MEAN, RSA_SPREAD
+from ..common.properties import RSA_MEAN, RSA_SPREAD
 from .track import DSSP_STATES, FILES, PLDDT_STEPS, PREDICTED, RSA_STEPS, SOURCES
 
 EXPOSURES, _EDGES = ("buried", "intermediate", "exposed"), np.array([0.09, 0.36], np.float32)

@@ -8,8 +8,8 @@ import numpy as np
 
 from sapannot import Builder, Pack
 
-from ..properties import LARGEST_AREA
-from ..sources import Tally, files_in
+from ..common.properties import LARGEST_AREA
+from ..common.user_files import Tally, files_in
 from .chains import NO_MATCH, SAME_PROTEIN, match_chain
 from .files import COORDINATES, TABLES, read_profiles
 from .track import ARRAYS, DSSP_STATES, FILES, PLDDT_STEPS, RSA_STEPS, SOURCES

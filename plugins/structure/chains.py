@@ -8,7 +8,7 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, Pack, decode_residues, encode_residues
 
-from ..properties import BLOSUM62
+from ..common.properties import BLOSUM62
 
 #: The limit of Dobson et al. Under LEAST_IDENTITY, alignments often slip by some residues.
 LARGEST_E_VALUE, LEAST_IDENTITY = 1e-10, 0.3

@@ -6,7 +6,7 @@ import numpy as np
 
 from sapannot import Case, Evidence, Substitutions
 
-from ..classes import binned, flagged, ranges
+from ..common.classes import binned, flagged, ranges
 
 _CONFIDENT = 70
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sapannot import Column, PredictorPlugin, State, TrainingSet, hookimpl, shared_file
 
-from .. import papers
+from ..common import papers
 from .inputs import STEPS, fit_scaling, inputs_of, kernel_blocks
 
 if TYPE_CHECKING:

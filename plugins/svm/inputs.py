@@ -6,7 +6,7 @@ import numpy as np
 
 from sapannot import Column, State
 
-from ..bins import medians
+from ..common.bins import medians
 
 _QUANTILES, _BLOCK_ROWS = 32, 64
 # An input is a rank in whole steps, from 0 to a half, which puts the best gamma inside its grid.

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from sapannot_plugins.papers import CHEN, HU
+from sapannot_plugins.common.papers import CHEN, HU
 from sapannot_plugins.svm import tuning
 
 from sapannot.learn.folds import gene_folds

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sapannot_plugins import papers
+from sapannot_plugins.common import papers
 
 from sapannot.learn.folds import gene_folds
 from sapannot.learn.labels import Labelled

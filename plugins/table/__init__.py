@@ -27,7 +27,7 @@ class Table(FeaturePlugin):
     def columns(self) -> list[Column]:
         if "table" not in self.settings:
             return []
-        from .table_files import table_columns
+        from .files import table_columns
 
         return table_columns(self.pack, self.settings["table"])
 
@@ -48,7 +48,7 @@ class GeneTable(AnnotationPlugin):
     def _columns(self) -> list[tuple[Annotation, dict[str, Any]]]:
         if "table" not in self.settings:
             return []
-        from .table_genes import gene_columns
+        from .genes import gene_columns
 
         return [
             one for path in self.settings["table"] for one in gene_columns(self.pack, str(path))

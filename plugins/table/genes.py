@@ -7,8 +7,8 @@ import numpy as np
 
 from sapannot import Annotation, Assembly, DataError, Pack
 
-from .sources import NAMES, Tally
-from .table_files import is_by_gene, merged, plain_name, table_rows
+from ..common.user_files import NAMES, Tally
+from .files import is_by_gene, merged, plain_name, table_rows
 
 
 def _symbol(assembly: Assembly, name: str) -> str:

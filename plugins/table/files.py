@@ -11,8 +11,8 @@ import numpy as np
 
 from sapannot import AMINO_ACIDS, Column, DataError, Pack, Substitutions, read_table
 
-from .sources import ALIASES, NAMES, one_letter, place_rows, range_headers, say
-from .tags import SEPARATOR
+from ..common.tags import SEPARATOR
+from ..common.user_files import ALIASES, NAMES, one_letter, place_rows, range_headers, say
 
 _SPELT = (
     ("variant",),

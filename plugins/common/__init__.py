@@ -1,0 +1,1 @@
+"""What several built-in plugins share. Nothing here registers a hook."""
