@@ -55,8 +55,9 @@ class KnownVariants(AnnotationPlugin):
 
     def _of_alleles(self, batch: AlleleBatch) -> Iterator[tuple[int, int]]:
         pairs = np.transpose(self._known.single_bases(batch.place, batch.ref, batch.alt)).tolist()
-        rows = list(batch.longer)
-        pairs += [(rows[at], one) for at, one in self._known.longer(list(batch.longer.values()))]
+        if longer := batch.longer_at(self._known.longer_places):
+            rows = list(longer)
+            pairs += [(rows[at], one) for at, one in self._known.longer(list(longer.values()))]
         for row, entry in pairs:
             # Far from coding exons, a place means nothing until the assembly is known.
             sure = not self.assembly.undetermined or batch.effects[row]

@@ -1,10 +1,17 @@
 """Array steps that several modules share."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 _BLOCK_ROWS = 24_000
+# On fewer, a step's time is mostly NumPy's own overhead.
+_FEWEST_CELLS = 2000
+
+
+def objects(items: Sequence[Any] | np.ndarray) -> np.ndarray:
+    return items if isinstance(items, np.ndarray) else np.fromiter(items, object, len(items))
 
 
 def expand_ranges(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,18 +32,55 @@ def run_starts(values: np.ndarray) -> np.ndarray:
     return starts
 
 
+def _by_table(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """`group_keys`, for keys below a small `size`."""
+    table = np.full(size, len(keys))
+    np.minimum.at(table, keys, np.arange(len(keys)))
+    first = table[used := np.flatnonzero(table < len(keys))]
+    table[used] = np.arange(len(used))
+    return first, table.take(keys)
+
+
 def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each distinct key, in the keys' order, and the group of each row.
 
     Keys are whole numbers from 0 to 2**38. Sorting each with its row in the low bits is several
-    times faster than the `argsort` of `np.unique`.
+    times faster than the `argsort` of `np.unique`, and few keys or long runs need less still.
     """
+    if (size := int(keys.max(initial=0)) + 1) <= 2 * len(keys):
+        return _by_table(keys, size)
+    if 3 * np.count_nonzero(changes := run_starts(keys)) < len(keys):
+        first, groups = group_keys(keys[starts := np.flatnonzero(changes)])
+        return starts[first], groups.repeat(np.diff(starts, append=len(keys)))
     shift = len(keys).bit_length()
     packed = np.sort(keys.astype(np.int64) << shift | np.arange(len(keys)))
     rows, first = packed & (1 << shift) - 1, run_starts(packed >> shift)
     groups = np.empty(len(keys), np.intp)
     groups[rows] = np.cumsum(first) - 1
     return rows[first], groups
+
+
+def by_key(keys: np.ndarray, function: Callable[[int], Any], dtype: type) -> np.ndarray:
+    """A function of each of some keys, called once for each distinct one."""
+    first, groups = group_keys(keys)
+    return np.array(list(map(function, keys[first].tolist())), dtype).take(groups, axis=0)
+
+
+def count_while(
+    holds: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    count: int,
+    rows: np.ndarray | None = None,
+) -> np.ndarray:
+    """For each of `count` rows, or for some, for how many steps from 0 `holds(rows, steps)`. That
+    gets ever more steps at once, (steps, 1), and gives (steps, rows)."""
+    counts, rows = np.zeros(count, np.intp), np.arange(count) if rows is None else rows
+    done = 0
+    while len(rows):
+        steps = np.arange(done, done := done + max(done, 1, min(_FEWEST_CELLS // len(rows), 32)))
+        held = np.logical_and.accumulate(holds(rows, steps[:, None]))
+        counts[rows] += held.sum(0)
+        rows = rows[held[-1]]
+    return counts
 
 
 def distinct_values(values: np.ndarray) -> np.ndarray:

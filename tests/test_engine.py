@@ -9,11 +9,14 @@ from made_up import applied, fits_protein_name, protein_of, with_dna_name
 
 import sapannot
 from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.indels import coding_indels
-from sapannot.consequence.locate import plain_rows
+from sapannot.consequence.indel_table import Longer
+from sapannot.consequence.indels import plain_indels
+from sapannot.consequence.locate import nearby, plain_rows
 from sapannot.consequence.table import Consequences
-from sapannot.genes.codons import NO_BASE
-from sapannot.genes.dna import letters
+from sapannot.genes.codons import IUPAC, NO_BASE, reverse_complement
+from sapannot.genes.dna import Pages
+from sapannot.genes.normalise import normalised
+from sapannot.genes.transcript import Transcript
 from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
 from sapannot.pipeline import Called, annotate
@@ -135,27 +138,67 @@ def test_the_array_path_equals_the_plain_engine(made_up, name):
         assert quickly == plainly
 
 
+def seeded_indels(assembly, transcripts, count, seed=0):
+    """Half lie at a junction or at an end of the coding sequence. Some are padded, lack an anchor,
+    repeat their neighbours or have a wrong REF; where no base is stored, REF fits the residue."""
+    pick, places, longer = random.Random(seed), [], {}
+    views = [Transcript(assembly, one) for one in transcripts]
+    for row in range(count):
+        view = pick.choice(views)
+        coding = assembly.mapper.coding_places(view.number)[[0, -1]] ^ -view.minus
+        block = pick.randrange(len(view.starts))
+        edges = [view.starts[block], view.ends[block]]
+        inner = pick.randint(*edges)
+        size = pick.choice([1, 1, 2, 3, 3, 3, 4, 6, 9, 12, 40])
+        at = pick.choice([*edges, int(pick.choice(coding)), inner, inner, inner])
+        at += pick.choice([pick.randint(-size - 1, 3), pick.randint(-30, 30)])
+        bases = "".join(pick.choice(IUPAC[one]) for one in view.inferred(at, at + size + 4))
+        unit, some = bases[1 : size + 1], "".join(pick.choices("ACGT", k=size))
+        ref, alt = pick.choice([
+            (bases[0] + unit, bases[0]),
+            (bases, bases[0] + bases[size + 1 :]),
+            (bases[:size], ""),
+            (bases[0], bases[0] + unit),
+            (bases[0], bases[0] + some),
+            (bases[:3], bases[0] + some + bases[1:3]),
+            pick.choice([(bases[0] + some, bases[0]), (bases[0] + unit, some), ("", some)]),
+        ])  # fmt: skip
+        if view.minus:
+            at, ref, alt = -at - len(ref), reverse_complement(ref), reverse_complement(alt)
+        places.append(at)
+        longer[row] = ref, alt
+    unnamed = np.full(count, NO_BASE, np.uint8)
+    return Alleles(np.array(places), unnamed, unnamed, longer)
+
+
+def assert_paths_agree(assembly, alleles):
+    """Returns the array path's table."""
+    row, transcript = nearby(assembly, longer := Longer.of(alleles))
+    quick, left = plain_indels(assembly, longer, row, transcript)
+    pairs = zip(longer.allele[row[~left]].tolist(), transcript[~left].tolist(), strict=True)
+    plain = Consequences.of(plain_rows(assembly, [(a, t, *alleles.spelled(a)) for a, t in pairs]))
+    rows = (zip(*(c.tolist() for c in (*t[:10], *t.outcomes)), strict=True) for t in (quick, plain))
+    for quickly, plainly in zip(*rows, strict=True):
+        assert quickly == plainly, alleles.spelled(plainly[0])
+    return quick
+
+
 @pytest.mark.parametrize("name", ["toy", "GRCh38"])
 def test_the_array_path_for_indels_equals_the_plain_engine(made_up, name):
     assembly = (made_up.annotator if name == "toy" else sapannot.Annotator()).assembly(name)
-    pick, places, longer = random.Random(0), [], {}
-    # GPX4 has selenocysteine, WT1 another start codon, and USH2A bases only in part.
-    chosen = [assembly.named(gene)[0] for gene in ("GPX4", "WT1", "USH2A", "HBB") if name != "toy"]
-    coding = [assembly.mapper.coding_places(one).tolist() for one in chosen or assembly.scored]
-    for row in range(6000):
-        places.append(pick.choice(pick.choice(coding)) + pick.randint(-4, 2))
-        size = pick.choice([1, 1, 2, 3, 3, 3, 4, 6, 9, 12])
-        ref = letters(assembly.dna.at(places[-1] + np.arange(size + 1))).upper().replace("N", "A")
-        some = ref[0] + "".join(pick.choices("ACGT", k=size))
-        longer[row] = pick.choice(
-            [(ref, ref[0])] * 2 + [(ref[0], ref), (ref[0], some), (some, ref[0])]
-        )
-    unnamed = np.full(len(places), NO_BASE, np.uint8)
-    alleles = Alleles(np.array(places), unnamed, unnamed, longer)
-    quick = coding_indels(assembly, alleles)
-    pairs = zip(quick.allele.tolist(), quick.transcript.tolist(), strict=True)
-    plain = Consequences.of(plain_rows(assembly, [(a, t, *alleles.spelled(a)) for a, t in pairs]))
-    assert quick.size > 2500
-    for quickly, plainly in zip(quick.outcomes, plain.outcomes, strict=True):
-        assert quickly == plainly
-    assert np.array_equal(quick[:10], plain[:10])
+    # GPX4 has selenocysteine, WT1 another start codon, USH2A bases only in part, and INS none.
+    genes = ("GPX4", "WT1", "USH2A", "HBB", "INS", "TYR", "ND4") if name != "toy" else ()
+    chosen = [one for gene in genes for one in assembly.named(gene)[:3]] or assembly.scored.tolist()
+    quick = assert_paths_agree(assembly, seeded_indels(assembly, chosen, 5000))
+    assert quick.size > 3000 and len(set(quick.effects.tolist())) > 11
+
+
+def test_the_leftmost_place_of_many_indels_is_that_of_each():
+    assembly = sapannot.Annotator().assembly("GRCh38")
+    alleles = seeded_indels(assembly, [assembly.named(g)[0] for g in ("HTT", "USH2A")], 2000)
+    longer, pages = Longer.of(alleles), Pages(assembly.dna)
+    each = [normalised(pages, *alleles.spelled(row)) for row in alleles.longer]
+    assert longer.plain.tolist() == [bool(ref) != bool(alt) for _, ref, alt in each]
+    places = np.array([place for place, *_ in each])
+    assert (longer.leftmost(assembly.dna) == places)[longer.plain].all()
+    assert (places < longer.place - 2).any()

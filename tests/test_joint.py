@@ -97,6 +97,12 @@ def test_a_homozygous_stop_is_not_hidden_by_its_neighbour(annotate):
     assert (stop["hgvsp"], stop["effect"]) == ("p.Lys601Ter", "stop_gained|missense_variant")
 
 
+def test_two_kept_stops_make_an_extension(annotate):
+    # ABCG1's TAA becomes TGG, and the third codon after it is a stop.
+    for found in annotate("21 42296391 A G . GT 1/1", "21 42296392 A G . GT 1/1"):
+        assert (found["effect"], found["hgvsp"]) == ("stop_lost", "p.Ter667TrpextTer3")
+
+
 def test_three_bases_and_indels(annotate):
     three = annotate(*(f"{one} . GT 1|0" for one in ("7 140753335 C A", V600E, V600M)))
     assert {found["hgvsp"] for found in three} == {"p.Val600Asn"}

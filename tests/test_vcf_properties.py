@@ -118,8 +118,9 @@ def test_cutting_a_crowded_chunk_changes_nothing(annotate, monkeypatch):
     text = "\n".join([f"{HEADER}\tFORMAT\tS", *records, ""]).encode()
     whole, cuts = annotate(text, 1 << 20), []
     monkeypatch.setattr(chunk_annotator, "_ALLELES", 2)
-    monkeypatch.setattr(chunk_annotator, "pairwise", lambda at: cuts.extend(at) or pairwise(at))
-    assert annotate(text, 1 << 20) == whole and "SAP_JOINT=" in whole and len(cuts) == 6
+    spied = chunk_annotator.read_lines
+    monkeypatch.setattr(chunk_annotator, "read_lines", lambda *how: cuts.append(1) or spied(*how))
+    assert annotate(text, 1 << 20) == whole and "SAP_JOINT=" in whole and len(cuts) > 4
 
 
 def damaged(content, edits):

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import offsets_of
+from sapannot.arrays import objects, offsets_of
 from sapannot.genes.codons import BASES, NO_BASE
 from sapannot.genes.dna import Pages
 
 _SINGLE_CHANGES = {(BASES[a], BASES[b]): bytes([a, b]) for a, b in permutations(range(4), 2)}
+_IS_OTHER = bytes(chr(byte) not in BASES for byte in range(256))
 
 
 def trim(ref: str, alt: str) -> tuple[int, str, str]:
@@ -31,6 +32,16 @@ def trim(ref: str, alt: str) -> tuple[int, str, str]:
     return left, ref[left : len(ref) - right], alt[left : len(alt) - right]
 
 
+def _measured(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each text, and whether it has only bases in upper case."""
+    sizes, clean = np.fromiter(map(len, texts), np.intp, len(texts)), np.ones(len(texts), bool)
+    others = "".join(texts).encode("ascii", "replace").translate(_IS_OTHER)
+    clean[np.cumsum(sizes).searchsorted(np.flatnonzero(np.frombuffer(others, bool)), "right")] = (
+        False
+    )
+    return sizes, clean
+
+
 class Alleles(NamedTuple):
     """Single-base changes as a place and two base codes. Others have NO_BASE there, and an entry
     (REF, ALT) in `longer` unless they are symbolic or no change."""
@@ -45,8 +56,14 @@ class Alleles(NamedTuple):
         """From text in any letter case. Either allele may be empty."""
         pairs = map(_SINGLE_CHANGES.get, zip(refs, alts, strict=True), repeat(bytes([NO_BASE] * 2)))
         codes = np.frombuffer(bytearray().join(pairs), np.uint8).reshape(-1, 2)
-        places, longer = places.astype(np.int64), {}
-        for row in np.flatnonzero(codes[:, 0] == NO_BASE).tolist():
+        places, rows = places.astype(np.int64), np.flatnonzero(codes[:, 0] == NO_BASE)
+        texts = [objects(column if len(rows) else ())[rows] for column in (refs, alts)]
+        (ref_size, ref_clean), (alt_size, alt_clean) = (_measured(one.tolist()) for one in texts)
+        # Most indels need no second look.
+        plain = ref_clean & alt_clean & (ref_size != alt_size)
+        pairs_of_texts = zip(*(one[plain].tolist() for one in texts), strict=True)
+        longer = dict(zip(rows[plain].tolist(), pairs_of_texts, strict=True))
+        for row in rows[~plain].tolist():
             ref, alt = refs[row].upper(), alts[row].upper()
             if ref == alt or alt.strip(BASES) or ref.strip(BASES + "N"):
                 continue
@@ -64,7 +81,7 @@ class Alleles(NamedTuple):
         whole = cls(np.full(count, -1), ref, alt, {})
         for rows, part in parts:
             whole.place[rows], whole.ref[rows], whole.alt[rows] = part[:3]
-            whole.longer.update({rows.item(row): pair for row, pair in part.longer.items()})
+            whole.longer.update(part.longer_as(rows))
         return whole
 
     @classmethod
@@ -76,6 +93,11 @@ class Alleles(NamedTuple):
         longer = {first + row: pair for first, part in pairs for row, pair in part.longer.items()}
         place, ref, alt = (np.concatenate([part[at] for part in parts]) for at in range(3))
         return cls(place, ref, alt, longer)
+
+    def longer_as(self, rows: np.ndarray) -> dict[int, tuple[str, str]]:
+        """`longer`, for a table in which these alleles have other rows."""
+        own = np.fromiter(self.longer, np.intp, len(self.longer))
+        return dict(zip(rows[own].tolist(), self.longer.values(), strict=True))
 
     def spelled(self, row: int) -> tuple[int, str, str]:
         """The place, REF and ALT of one allele that is a change of bases."""

@@ -30,9 +30,9 @@ from sapannot.genes.transcript import Transcript
 
 # An indel that unknown bases part from an exon is named there once this many known bases agree,
 # which they do by chance once in 65,536 times.
-_CONVINCING = 8
-_START_LOST = Outcome(bits(Effect.start_lost), protein="p.Met1?")
-_START_RETAINED = Outcome(bits(Effect.start_retained_variant), protein="p.Met1=")
+CONVINCING = 8
+START_LOST = Outcome(bits(Effect.start_lost), protein="p.Met1?")
+START_RETAINED = Outcome(bits(Effect.start_retained_variant), protein="p.Met1=")
 _STILL = Reach()
 
 
@@ -135,7 +135,7 @@ class _Judge:
             return Outcome(bits(effect))
         start, end = self._spliced(edit)
         if start < 3:
-            outcome = _START_LOST
+            outcome = START_LOST
         else:
             # REF adds something only where the pack lacks bases.
             around = self._transcript.known[start - 2 : end + 2]
@@ -159,9 +159,9 @@ class _Judge:
         outcome = placed(last)
         if not back and not forward:
             return outcome
-        if outcome.protein == _START_LOST.protein:
+        if outcome.protein == START_LOST.protein:
             upstream = any(self._spliced(one)[1] <= 0 or self.depth(one) for one in spared())
-            return _START_RETAINED.noting(outcome.notes) if upstream else outcome
+            return START_RETAINED.noting(outcome.notes) if upstream else outcome
         if outcome.effects & CODING:
             return outcome
         first = next((one for one in spared() if self.outside(one) is None), None)
@@ -226,7 +226,7 @@ def _across_unknown(
         if other.effects & ~outcome.effects and (other.effects | outcome.effects) & CODING:
             own = outcome if outcome.effects else Outcome(bits(Effect.intron_variant))
             outcome = translation.either([own, other]).noting(NOTE["flank_unknown"])
-            if how.agreeing >= _CONVINCING and other.protein:
+            if how.agreeing >= CONVINCING and other.protein:
                 outcome = outcome._replace(protein=other.protein, candidates=())
     return outcome
 
@@ -248,7 +248,7 @@ def _indel(judge: _Judge, transcript: Transcript, edit: _Edit, old: str) -> tupl
     may_spare = outcome.effects & SPLICE_SITES and back.possible > back.certain
     if forward.possible > forward.certain or may_repeat or may_spare:
         outcome = outcome.noting(NOTE["flank_unknown"])
-    if forward.agreeing >= _CONVINCING and outcome.protein:
+    if forward.agreeing >= CONVINCING and outcome.protein:
         edit, back, forward = edit.shifted(forward.agreed), _STILL, _STILL
     name = _indel_name(transcript, edit, old, back.certain, forward.certain)
     return edit.start + forward.certain, outcome._replace(dna=name)

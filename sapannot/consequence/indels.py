@@ -1,298 +1,214 @@
-"""The array path for plain insertions and deletions that lie, however they shift, within an exon.
+"""The array path for plain insertions and deletions: `engine` and `shifting`, for many at once.
 
-It leaves to the plain engine all that touches a splice site, the start or the stop codon, an
-unknown base or a REF that disagrees. Positions are indexes into the spliced transcripts, laid end
-to end.
+It leaves to the plain engine a REF that disagrees, an irregular transcript, and a few rare cases
+that it marks as `unsure`.
 """
 
-from collections.abc import Callable
-from functools import partial
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import distinct_values, expand_ranges, offsets_of
-from sapannot.consequence import hgvs
-from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.effects import JUNCTION_BASES, NOTE, Effect, Outcome, bits
-from sapannot.consequence.table import Consequences, change_table
+from sapannot.arrays import count_while, expand_ranges, group_keys, objects, offsets_of
+from sapannot.consequence.effects import (
+    CODING,
+    IN_CODONS,
+    JUNCTION_BASES,
+    NOTE,
+    SPLICE_REGION,
+    SPLICE_SITE,
+    SPLICE_SITES,
+    Effect,
+    bits,
+)
+from sapannot.consequence.engine import CONVINCING, START_LOST, START_RETAINED
+from sapannot.consequence.indel_proteins import Effects, translated
+from sapannot.consequence.indel_table import Indels, Longer, formatted, split_texts
+from sapannot.consequence.shifting import MOST_UNKNOWN, UNKNOWN_BEYOND_UNIT
+from sapannot.consequence.table import Consequences, Outcomes, change_table
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.codons import NO_BASE, RESIDUE_OF_CODON, base_codes, codon_numbers, complemented
-from sapannot.genes.dna import BORROWED, letters
-from sapannot.residues import STOP, THREE_LETTERS, UNKNOWN, decode_residues
+from sapannot.genes.codons import IUPAC_LETTERS, NO_BASE
+from sapannot.genes.loci import Loci
+from sapannot.genes.mapper import FLANK
 
-# Longer ones are rare, and would each keep a loop over all the others going.
-_LONGEST = 30
-# With fewer indels for each transcript, reading the transcripts whole costs more than it saves.
-_FEWEST_EACH = 3
-_NAMES = np.array(THREE_LETTERS, object)
+_LETTERS = np.array(list(IUPAC_LETTERS), "S1")
 
 
-class _Edits(NamedTuple):
-    """`removed` bases from `start` give way to `added` ones. Of the two, one is 0. Those of either
-    kind are `unit[first:]`, turned by `turn`. The block lies from `low` to `high`, and the start
-    codon at `origin`."""
+class _Reach(NamedTuple):
+    """The columns of `shifting.Reach`."""
 
-    allele: np.ndarray
-    transcript: np.ndarray
-    block: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    origin: np.ndarray
+    certain: np.ndarray
+    possible: np.ndarray
+    agreed: np.ndarray
+    agreeing: np.ndarray
+
+
+def _reach(loci: Loci, indels: Indels, forward: bool) -> _Reach:
+    most = np.minimum(indels.removed + indels.added + UNKNOWN_BEYOND_UNIT, MOST_UNKNOWN)
+    edge = indels.start + indels.removed * forward
+    certain, agreed, agreeing, unknown = np.zeros((4, len(edge)), np.intp)
+
+    def fits(rows: np.ndarray, step: np.ndarray) -> np.ndarray:
+        along = step if forward else -1 - step
+        locus, wanted = edge[rows] + along, indels.own(rows, along)
+        found = indels.under_ref(rows, locus, loci.inferred(locus.ravel()).reshape(locus.shape))
+        same, may = found == wanted, found & wanted != 0
+        doubts = unknown[rows] + np.cumsum(may & ~same, axis=0)
+        may &= doubts <= most[rows]
+        same &= np.logical_and.accumulate(may)
+        certain[rows] += (same & (doubts == 0)).sum(0)
+        agreeing[rows] += (same & (doubts > 0)).sum(0)
+        agreed[rows], unknown[rows] = (
+            np.maximum(agreed[rows], (same * (step + 1)).max(0)),
+            doubts[-1],
+        )
+        return may
+
+    possible = count_while(fits, len(edge))
+    return _Reach(certain, possible, agreed, agreeing)
+
+
+def _depth(
+    donor: np.ndarray, acceptor: np.ndarray, start: np.ndarray, end: np.ndarray
+) -> np.ndarray:
+    return (np.minimum(start - donor, acceptor - end) + 1).clip(0) * (end > donor)
+
+
+class _Places(NamedTuple):
+    """What edits do where they change no coding base, and else 0; whether they are `intronic` or
+    `near` a junction; and where they `start`, in bases from the start codon."""
+
+    effects: np.ndarray
+    intronic: np.ndarray
+    near: np.ndarray
     start: np.ndarray
-    removed: np.ndarray
-    added: np.ndarray
-    first: np.ndarray
-    turn: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "_Edits":
-        return _Edits._make(column[rows] for column in self)
-
-
-def _count_while(holds: Callable[[np.ndarray, int], np.ndarray], count: int) -> np.ndarray:
-    """For each row, for how many steps from 0 `holds(rows, step)`."""
-    steps, rows, step = np.zeros(count, np.intp), np.arange(count), 0
-    while len(rows := rows[holds(rows, step)]):
-        steps[rows] = step = step + 1
-    return steps
-
-
-def _texts(flat: str, sizes: np.ndarray) -> list[str]:
-    bounds = offsets_of(sizes).tolist()
-    return list(map(flat.__getitem__, map(slice, bounds, bounds[1:])))
-
-
-def _fill(names: np.ndarray, rows: np.ndarray, form: str, *columns: np.ndarray) -> None:
-    names[rows] = list(map(form.__mod__, zip(*(c[rows].tolist() for c in columns), strict=True)))
-
-
-class _Sequences:
-    """The bases of some transcripts, each followed by unknown ones, and the indels' own `unit`s."""
-
-    def __init__(self, assembly: Assembly, transcripts: np.ndarray, unit: np.ndarray) -> None:
-        sizes = assembly.mapper.transcript_lengths(transcripts) + 2 * _LONGEST
-        owner, base = expand_ranges(0 * sizes, sizes)
-        codes = assembly.dna.at(assembly.mapper.to_genome(transcripts[owner], base))
-        self.bases = complemented(codes & ~np.uint8(BORROWED), assembly.minus[transcripts[owner]])
-        self.unit, self.offsets = unit, offsets_of(sizes)
-        triples = np.array([self.bases, np.roll(self.bases, -1), np.roll(self.bases, -2)])
-        #: The residue of the codon that starts at each base.
-        self.residues = RESIDUE_OF_CODON[0].take(codon_numbers(triples))
-        ends = np.where(self.residues >= UNKNOWN, np.arange(len(codes)), len(codes) - 1)
-        for frame in range(3):
-            ends[frame::3] = np.minimum.accumulate(ends[frame::3][::-1])[::-1]
-        #: The first codon from each base on that is a stop, or unknown.
-        self.next_end = ends
-
-    def own(self, edits: _Edits, rows: np.ndarray, step: np.ndarray | int) -> np.ndarray:
-        """A base of the unit, which repeats."""
-        size = edits.removed[rows] + edits.added[rows]
-        return self.unit[edits.first[rows] + (edits.turn[rows] + step) % size]
-
-    def new_residues(self, edits: _Edits, rows: np.ndarray, codon: np.ndarray) -> np.ndarray:
-        """Those of the codons that start at some bases of the changed sequences."""
-        start, added, at = edits.start[rows], edits.added[rows], codon + np.arange(3)[:, None]
-        old = self.bases.take(
-            np.where(at < start, at, at - added + edits.removed[rows]), mode="clip"
+    @classmethod
+    def of(cls, loci: Loci, start: np.ndarray, removed: np.ndarray) -> "_Places":
+        (before, donor, acceptor), end = loci.introns(start), start + removed
+        depth, coded = _depth(donor, acceptor, start, end), np.add(*loci.position(start)[1:])
+        near = (end > donor - JUNCTION_BASES) | (start < before + JUNCTION_BASES)
+        upstream = coded + removed <= 0
+        coding = ~upstream & (coded < loci.coding_bases[loci.owner(start)])
+        cases = (
+            (end > acceptor - SPLICE_SITE, bits(Effect.splice_acceptor_variant)),
+            ((start < donor + SPLICE_SITE) & (end > donor), bits(Effect.splice_donor_variant)),
+            (depth > SPLICE_REGION, bits(Effect.intron_variant)),
+            ((depth > 0) | (near & ~coding), bits(Effect.splice_region_variant)),
+            (upstream, bits(Effect.five_prime_utr_variant)),
+            (~coding, bits(Effect.three_prime_utr_variant)),
         )
-        inserted = (at >= start) & (at < start + added)
-        return RESIDUE_OF_CODON[0].take(
-            codon_numbers(np.where(inserted, self.own(edits, rows, at - start), old))
-        )
+        return cls(np.select(*zip(*cases, strict=True)), depth > 0, near, coded)
 
 
-def _edits(assembly: Assembly, alleles: Alleles) -> tuple[_Sequences, _Edits] | None:
-    """The indels that are anchored on a base of an exon and whose REF is the stored one."""
-    mapper, (refs, alts) = assembly.mapper, zip(*alleles.longer.values(), strict=True)
-    sizes = [np.fromiter(map(len, texts), np.intp) for texts in (refs, alts)]
-    old, new = (offsets_of(size)[:-1] for size in sizes)
-    text = base_codes("".join(refs + alts) + "N")
-    removed, added, new = sizes[0] - 1, sizes[1] - 1, new + sizes[0].sum()
-    plain = (np.minimum(removed, added) == 0) & (removed != added) & (text[old] == text[new])
-    rows = np.flatnonzero(plain & (removed + added <= _LONGEST))
-    numbers = np.fromiter(alleles.longer, np.intp)
-    index, block = mapper.overlaps(alleles.place[numbers[rows]], alleles.place[numbers[rows]] + 1)
-    rows, transcript = rows[index], mapper.transcript_of(block)
-    minus, allele, removed, added = (
-        assembly.minus[transcript],
-        numbers[rows],
-        removed[rows],
-        added[rows],
+def _judged(loci: Loci, indels: Indels, back: np.ndarray, forward: np.ndarray) -> Effects:
+    """Each counts where it is furthest 3' and spares the splice sites and the start codon."""
+    row, step = expand_ranges(-back, back + forward + 1)
+    places = _Places.of(loci, indels.start[row] + step, indels.removed[row])
+    bounds, spared = offsets_of(back + forward + 1), places.effects & SPLICE_SITES == 0
+
+    def furthest(holds: np.ndarray) -> np.ndarray:
+        """For each row, the last of its places where something holds; or -1."""
+        found, at = np.full(len(back), -1), np.flatnonzero(holds)
+        np.maximum.at(found, row[at], at)
+        return found
+
+    last, coding = furthest(spared), furthest(places.effects == 0)
+    last = np.where(last < 0, bounds[1:] - 1, last)
+    earlier = (places.effects[last] != 0) & (coding >= 0)
+    at = np.where(earlier & ~places.intronic[last], coding, last)
+    found, start = Effects.blank(len(back)), places.start[at]
+    found.effects[:], inside = places.effects[at], places.effects[at] == 0
+    rows = np.flatnonzero(inside & (start >= 3))
+    found.put(rows, translated(loci, indels.take(rows).shifted(step[at[rows]]), start[rows]))
+    upstream = spared & (places.intronic | (places.start + indels.removed[row] <= 0))
+    kept = ~earlier & (furthest(upstream) >= 0)
+    for outcome, chosen in ((START_LOST, ~kept), (START_RETAINED, kept)):
+        rows = np.flatnonzero(inside & (start < 3) & chosen)
+        found.effects[rows], found.protein[rows] = outcome.effects, outcome.protein
+    found.notes[inside & places.near[at]] |= NOTE["near_splice"]
+    # Such an insertion repeats a donor site, and either copy may be used.
+    found.unsure[earlier & places.intronic[last] & (indels.added > 0)] = True
+    return found
+
+
+def _outcomes(loci: Loci, indels: Indels, back: _Reach, forward: _Reach) -> Effects:
+    """Those near no exon have no effects."""
+    start, end = indels.start - back.certain, indels.start + indels.removed + forward.certain
+    near = loci.overlap(start, end) & (_depth(*loci.introns(start)[1:], start, end) <= FLANK)
+    # The same again for those that unknown bases may carry further, one way and the other.
+    own, later, sooner = map(np.flatnonzero, (near, forward.agreeing, back.agreeing))
+    rows, others = np.concatenate([own, later, sooner]), slice(len(own), None)
+    steps = (
+        np.concatenate([back.certain[own], back.certain[later], back.agreed[sooner]]),
+        np.concatenate([forward.certain[own], forward.agreed[later], forward.certain[sooner]]),
     )
-    anchor = mapper.into_block(transcript, block, alleles.place[allele])
-    along = np.where(minus, anchor - removed, anchor + 1)
-    keep = (np.minimum(along, anchor) >= 0) & (
-        np.maximum(along + removed, anchor + 1) <= mapper.length[block]
-    )
-    whole = np.logical_and.reduceat(mapper.aligned, mapper.first_block[:-1])
-    keep &= whole[transcript] & ~assembly.mitochondrial[transcript]
-    if np.count_nonzero(keep) < _FEWEST_EACH * max(
-        len(used := distinct_values(transcript[keep])), 1
-    ):
-        return None
-    size, first = removed + added, np.where(added, new[rows], old[rows]) + 1
-    owner, step = expand_ranges(0 * size, size)
-    unit = text[first[owner] + np.where(minus[owner], size[owner] - 1 - step, step)]
-    sequences = _Sequences(assembly, used, complemented(unit, minus[owner]))
-    zero = sequences.offsets[used.searchsorted(transcript)]
-    low = zero + mapper.first_base(transcript, block)
-    stored = sequences.bases.take(low + anchor, mode="clip")
-    keep &= (stored == complemented(text[old[rows]], minus)) & (stored != NO_BASE)
-    where = low, low + mapper.length[block], zero + mapper.cds_start[transcript], low + along
-    edits = _Edits(
-        allele, transcript, block, *where, removed, added, offsets_of(size)[:-1], 0 * size
-    )
-    return sequences, edits.take(np.flatnonzero(keep))
+    found, each = Effects.blank(len(near)), _judged(loci, indels.take(rows), *steps)
+    found.put(own, each.take(slice(len(own))))
+    effects, other = found.effects[rows[others]], each.effects[others]
+    more = (other & ~effects != 0) & ((other | effects) & CODING != 0)
+    found.unsure[rows[others][more | each.unsure[others]]] = True
+    found.unsure[forward.agreeing >= CONVINCING] = True
+
+    wanted = indels.added - forward.certain
+    may_repeat = (back.certain < wanted) & (wanted <= back.possible)
+    may_spare = (found.effects & SPLICE_SITES != 0) & (back.possible > back.certain)
+    found.notes[(forward.possible > forward.certain) | may_repeat | may_spare] |= NOTE[
+        "flank_unknown"
+    ]
+    return found
 
 
-def _shifted(sequences: _Sequences, edits: _Edits) -> tuple[_Edits, np.ndarray]:
-    """Those that stop short of the exon's end at their last place, and whether each is a `dup`."""
-    bases, count = sequences.bases, len(edits.start)
-
-    def repeats(rows: np.ndarray, step: int) -> np.ndarray:
-        base = bases[edits.start[rows] + step]
-        return (base == sequences.own(edits, rows, step)) & (base != NO_BASE)
-
-    steps = _count_while(repeats, count) - edits.removed
-    edits = edits._replace(start=edits.start + steps, turn=steps)
-    end = edits.start + edits.removed
-
-    def duplicates(rows: np.ndarray, step: int) -> np.ndarray:
-        same = bases[edits.start[rows] - 1 - step] == sequences.own(edits, rows, -1 - step)
-        return same & (step < edits.added[rows]) & (edits.start[rows] - step > edits.low[rows])
-
-    copied = _count_while(duplicates, count)
-    before = edits.start - 1 - copied
-    told = (copied == edits.added) | ((before >= edits.low) & (bases[before] != NO_BASE))
-    rows = np.flatnonzero((steps >= 0) & (end < edits.high) & (bases[end] != NO_BASE) & told)
-    return edits.take(rows), ((copied == edits.added) & (copied > 0))[rows]
+def _labels(loci: Loci, locus: np.ndarray) -> np.ndarray:
+    """Positions as a `c.` name has them: numbers, or text."""
+    _, coded, distance = loci.position(locus)
+    past = coded - loci.coding_bases[loci.owner(locus)] + 1
+    labels = (coded + (coded >= 0)).astype(object)
+    rows = np.flatnonzero(past > 0)
+    labels[rows] = objects(formatted("*%d", rows, past))
+    rows = np.flatnonzero(distance)
+    labels[rows] = objects(formatted("%s%+d", rows, labels, distance))
+    return labels
 
 
-def _dna_names(sequences: _Sequences, edits: _Edits, dup: np.ndarray) -> np.ndarray:
-    names, inserts = np.empty(len(dup), object), (edits.added > 0) & ~dup
-    after = edits.start - edits.origin + 1
-    first = after - np.where(dup, edits.added, inserts)
-    last = np.where(inserts, after, after + edits.removed - 1)
-    rows, words = np.flatnonzero(inserts), np.where(dup, "dup", "del").astype(object)
-    owner, step = expand_ranges(0 * rows, edits.added[rows])
-    added = _texts(letters(sequences.own(edits, rows[owner], step)), edits.added[rows])
-    words[rows] = list(map("ins".__add__, added))
-    _fill(names, first == last, "c.%d%s", first, words)
-    _fill(names, first != last, "c.%d_%d%s", first, last, words)
+def _dna_names(loci: Loci, indels: Indels, dup: np.ndarray) -> np.ndarray:
+    inserts = (indels.added > 0) & ~dup
+    first = indels.start - np.where(dup, indels.added, inserts)
+    last = indels.start + indels.removed - 1 + inserts
+    words, rows = objects(["del", "dup"])[dup.view(np.uint8)], np.flatnonzero(inserts)
+    words[rows] = objects(split_texts(_LETTERS[indels.inserted(rows)[2]], indels.added[rows]))
+    names, low, high = np.empty(len(dup), object), _labels(loci, first), _labels(loci, last)
+    names[rows] = objects(formatted("c.%s_%sins%s", rows, low, high, words))
+    rows = np.flatnonzero(first == last)
+    names[rows] = objects(formatted("c.%s%s", rows, low, words))
+    rows = np.flatnonzero((first != last) & ~inserts)
+    names[rows] = objects(formatted("c.%s_%s%s", rows, low, high, words))
     return names
 
 
-def _frameshifts(
-    sequences: _Sequences, edits: _Edits, at: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For those whose first changed codon starts `at`: the names, or None, and the new stops."""
-    every, growth = np.arange(len(at)), edits.added - edits.removed
+def plain_indels(
+    assembly: Assembly, longer: Longer, row: np.ndarray, transcript: np.ndarray
+) -> tuple[Consequences, np.ndarray]:
+    """The consequences of pairs of a row of `longer` and a transcript, and which pairs are left for
+    the plain engine."""
+    examples, owner = group_keys(transcript)
+    loci = Loci(assembly, transcript[examples])
+    pairs = np.flatnonzero(longer.plain[row] & loci.regular[owner])
+    indels = Indels.of(longer, row[pairs], loci, owner[pairs])
+    back, forward = (_reach(loci, indels, direction) for direction in (False, True))
+    found = _outcomes(loci, indels, back, forward)
+    found.unsure[indels.disagreeing(loci)] = True
+    left = np.ones(len(row), bool)
+    left[pairs] = found.unsure
 
-    def reads_on(rows: np.ndarray, step: int) -> np.ndarray:
-        edited = at[rows] + 3 * step < edits.start[rows] + edits.added[rows]
-        return edited & (sequences.new_residues(edits, rows, at[rows] + 3 * step) < UNKNOWN)
-
-    stop = at + 3 * _count_while(reads_on, len(at))
-    beyond = stop >= edits.start + edits.added
-    stop[beyond] = sequences.next_end[(stop - growth)[beyond]] + growth[beyond]
-    names, ends = np.full(len(at), None), sequences.new_residues(edits, every, stop) == STOP
-    site = _NAMES[sequences.residues[at]], (at - edits.origin) // 3 + 1
-    mutant = _NAMES[sequences.new_residues(edits, every, at)]
-    _fill(names, ends & (stop == at), "p.%s%dTer", *site)
-    _fill(names, ends & (stop > at), "p.%s%d%sfsTer%d", *site, mutant, (stop - at) // 3 + 1)
-    return names, stop - edits.origin
-
-
-def _in_frame(sequences: _Sequences, edits: _Edits, at: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The names, or None where a stop is gained or the `last` codon is touched."""
-    old, growth, names = sequences.residues, edits.added - edits.removed, np.full(len(at), None)
-    end = edits.start + edits.removed
-    end = np.maximum(end + (edits.origin - end) % 3, at + np.maximum(-growth, 0))
-
-    def stays(rows: np.ndarray, step: int) -> np.ndarray:
-        codon = end[rows] - 3 * step - 3
-        same = old[codon] == sequences.new_residues(edits, rows, codon + growth[rows])
-        return same & (np.minimum(codon, codon + growth[rows]) >= at[rows])
-
-    end -= 3 * _count_while(stays, len(at))
-    owner, step = expand_ranges(0 * at, sizes := (end + growth - at) // 3)
-    new = sequences.new_residues(edits, owner, at[owner] + 3 * step)
-    repeated = (
-        np.bincount(owner, new == old[at[owner] + 3 * (step - sizes[owner])], len(at)) == sizes
-    )
-    dup = (end == at) & repeated & (at - growth > edits.origin)
-    inserts = (end == at) & ~dup
-    first, final = np.where(dup, at - growth, at - 3 * inserts), np.where(inserts, at, end - 3)
-    # The start codon and selenocysteine do not read as their codons do, so they are left too.
-    clear = (first > edits.origin) & (sequences.next_end[first] > end) & (end < last)
-    clear &= np.bincount(owner, new >= UNKNOWN, len(at)) == 0
-    added = _texts(hgvs.residues(decode_residues(new)), 3 * sizes)
-    words = np.where(dup, "dup", np.where(inserts, "ins", np.where(sizes, "delins", "del"))).astype(
-        object
-    )
-    words[~dup] += np.array(added, object)[~dup]
-    left, right = (
-        (_NAMES[old[codon]], (codon - edits.origin) // 3 + 1) for codon in (first, final)
-    )
-    _fill(names, clear & (first == final), "p.%s%d%s", *left, words)
-    _fill(names, clear & (first != final), "p.%s%d_%s%d%s", *left, *right, words)
-    return names
-
-
-def coding_indels(assembly: Assembly, alleles: Alleles) -> Consequences:
-    """The rows that this path can give, for some of the alleles in `alleles.longer`."""
-    if not (prepared := _edits(assembly, alleles)):
-        return Consequences.of()
-    sequences, mapper = prepared[0], assembly.mapper
-    edits, dup = _shifted(*prepared)
-    last = edits.origin + (mapper.cds_end - mapper.cds_start)[edits.transcript] - 3
-    codon = edits.start - (edits.start - edits.origin) % 3
-
-    def unchanged(rows: np.ndarray, step: int) -> np.ndarray:
-        old = sequences.residues[codon[rows] + 3 * step]
-        return (old < UNKNOWN) & (
-            old == sequences.new_residues(edits, rows, codon[rows] + 3 * step)
-        )
-
-    at = codon + 3 * _count_while(unchanged, len(codon))
-    inside = (edits.start - edits.added > edits.origin + 2) & (edits.start + edits.removed < last)
-    inside &= (at < last) & (sequences.residues[at] < UNKNOWN)
-    growth = edits.added - edits.removed
-    protein, stop = np.full(len(at), None), np.full(len(at), -1)
-    rows = np.flatnonzero(inside & (growth % 3 != 0))
-    protein[rows], stop[rows] = _frameshifts(sequences, edits.take(rows), at[rows])
-    rows = np.flatnonzero(inside & (growth % 3 == 0))
-    protein[rows] = _in_frame(sequences, edits.take(rows), at[rows], last[rows])
-
-    rows = np.flatnonzero(protein)
-    edits, growth = edits.take(rows), growth[rows]
-    effects = np.where(growth > 0, bits(Effect.inframe_insertion), bits(Effect.inframe_deletion))
-    effects[growth % 3 != 0] = bits(Effect.frameshift_variant)
-    before, after = mapper.introns(edits.transcript, edits.block)
-    near = (before > 0) & (edits.start < edits.low + JUNCTION_BASES)
-    near |= (after > 0) & (edits.start + edits.removed > edits.high - JUNCTION_BASES)
-    notes, nothing = near * NOTE["near_splice"], np.zeros(len(rows), np.intp)
-    names = _dna_names(sequences, edits, dup[rows]).tolist(), protein[rows].tolist()
-    fields = (
-        effects.tolist(),
-        notes.tolist(),
-        repeat(()),
-        *names,
-        repeat(()),
-        stop[rows].tolist(),
-        repeat(""),
-    )
-    outcomes = list(map(partial(tuple.__new__, Outcome), zip(*fields, strict=False)))
-    base = edits.start - edits.origin + mapper.cds_start[edits.transcript]
-    where = (
-        edits.allele,
-        edits.transcript,
-        assembly.protein[edits.transcript],
-        edits.block,
-        base,
-        nothing,
-    )
-    unnamed = np.full((2, len(rows)), NO_BASE, np.uint8)
-    rest = effects, notes, nothing, nothing.copy(), np.arange(len(rows)), change_table([]), outcomes
-    return Consequences._make([*where, *unnamed, *rest])
+    rows = np.flatnonzero((found.effects != 0) & ~found.unsure)
+    dup = (indels.added > 0) & (back.certain + forward.certain >= indels.added)
+    indels, found = indels.shifted(forward.certain).take(rows), found.take(rows)
+    names = _dna_names(loci, indels, dup[rows]), found.protein, found.candidates
+    allele, transcript = longer.allele[row[pairs[rows]]], transcript[pairs[rows]]
+    block, coded, distance = loci.position(indels.start)
+    base = coded + assembly.mapper.cds_start[transcript]
+    distance *= found.effects & IN_CODONS == 0
+    where = allele, transcript, assembly.protein[transcript], block, base, distance
+    unnamed, none = np.full((2, len(rows)), NO_BASE, np.uint8), np.zeros((2, len(rows)), np.intp)
+    own = np.arange(len(rows)), change_table([]), Outcomes.named(*names, stop=found.stop)
+    return Consequences._make([*where, *unnamed, found.effects, found.notes, *none, *own]), left

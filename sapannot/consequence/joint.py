@@ -13,11 +13,13 @@ from sapannot.consequence.effects import (
     IN_CODONS,
     NOTE,
     REF_IN_DOUBT,
+    Effect,
     Outcome,
+    bits,
 )
 from sapannot.consequence.locate import plain_rows, with_transcript_notes
 from sapannot.consequence.single import Pattern, codon_substitutions, spelled, stored_codons
-from sapannot.consequence.table import NONE, Consequences
+from sapannot.consequence.table import NONE, Consequences, Outcomes
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
 from sapannot.genes.dna import letters
@@ -204,7 +206,7 @@ def _of_single_bases(
         for *key, first in zip(*(part.tolist() for part in keys), strict=True)
     ]
     table.outcome[:], table.outcome[named] = NONE, np.arange(len(named))
-    return table._replace(outcomes=outcomes)
+    return table._replace(outcomes=Outcomes.of(outcomes))
 
 
 def _as_one(assembly: Assembly, alleles: Alleles, members: set[int]) -> tuple[int, str, str]:
@@ -233,18 +235,19 @@ def joint_changes(
     one, other = pairs[:, linked]
     spans, certain, alone = _sets(_Links(*(part[linked] for part in links)), one, other, start, end)
     members = rows[spans]
-    single = (found.ref[members] != NO_BASE).all(0)
+    together = (found.block[members] == found.block[members[0]]).all(0)
+    # The plain engine names a lost stop by how far translation reads on.
+    at_stop = found.effects[members[0]] & bits(Effect.stop_lost, Effect.stop_retained_variant) != 0
+    single = (found.ref[members] != NO_BASE).all(0) & ~(at_stop & together)
     table, sets = (
         _of_single_bases(assembly, found, members[:, single], certain[single]),
         np.flatnonzero(single),
     )
 
     def tasks() -> Iterator[tuple[int, int, int, str, str]]:
-        for at in np.flatnonzero(
-            ~single & (found.block[members] == found.block[members[0]]).all(0)
-        ).tolist():
-            together = _as_one(assembly, alleles, set(found.allele[members[:, at]].tolist()))
-            yield at, found.transcript.item(members[0, at]), *together
+        for at in np.flatnonzero(~single & together).tolist():
+            allele = _as_one(assembly, alleles, set(found.allele[members[:, at]].tolist()))
+            yield at, found.transcript.item(members[0, at]), *allele
 
     if not single.all():
         plain = Consequences.of(plain_rows(assembly, list(tasks())))

@@ -18,7 +18,8 @@ from sapannot.consequence.effects import (
     severity,
 )
 from sapannot.consequence.engine import judged
-from sapannot.consequence.indels import coding_indels
+from sapannot.consequence.indel_table import Longer
+from sapannot.consequence.indels import plain_indels
 from sapannot.consequence.single import single_bases
 from sapannot.consequence.table import Consequences, Row
 from sapannot.genes.assembly import Assembly, Role
@@ -30,6 +31,8 @@ REPEAT_BASES = 40
 # A stop is spared by nonsense-mediated decay if no junction lies further than this after it (Nagy
 # and Maquat 1998).
 _DECAY_BASES = 50
+# The array path's steps cost as much as the plain engine does for so many.
+_FEWEST_INDELS = 20
 _ROLE_NOTES = np.array([*(NOTE.get(role.name, 0) for role in Role), 0])
 
 
@@ -54,20 +57,13 @@ def plain_rows(
             yield Row(allele, outcome, number, protein, block, base, distance)
 
 
-def _nearby(assembly: Assembly, alleles: Alleles) -> np.ndarray:
-    """Each pair of a longer allele and a transcript that it may touch, as `_pairs` gives them."""
-    numbers = np.fromiter(alleles.longer, np.intp)
-    ref, alt = (
-        np.fromiter(map(len, texts), np.intp)
-        for texts in zip(*alleles.longer.values(), strict=True)
-    )
-    place, slack = alleles.place[numbers], (ref != alt) * (np.maximum(ref, alt) + REPEAT_BASES)
-    index, block = assembly.mapper.overlaps(place - slack, place + ref + slack)
-    return distinct_values(_pairs(numbers[index], assembly.mapper.transcript_of(block)))
-
-
-def _pairs(allele: np.ndarray, transcript: np.ndarray) -> np.ndarray:
-    return allele << 32 | transcript
+def nearby(assembly: Assembly, longer: Longer) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair of a row and a transcript that its allele may touch."""
+    place, ref, alt = longer.place, longer.ref_size, longer.alt_size
+    slack = (ref != alt) * (np.maximum(ref, alt) + REPEAT_BASES)
+    row, block = assembly.mapper.overlaps(place - slack, place + ref + slack)
+    count = len(assembly.genes)
+    return np.divmod(distinct_values(row * count + assembly.mapper.transcript_of(block)), count)
 
 
 def _without_shadowed(assembly: Assembly, found: Consequences) -> Consequences:
@@ -99,7 +95,7 @@ def _escapes_decay(assembly: Assembly, found: Consequences) -> np.ndarray:
     rows = rows[found.transcript[rows] >= 0]
     transcript, outcome = found.transcript[rows], found.outcome[rows]
     stop = (found.base[rows] - mapper.cds_start[transcript]) // 3 * 3
-    stop[outcome >= 0] = [found.outcomes[at].stop for at in outcome[outcome >= 0].tolist()]
+    stop[outcome >= 0] = found.outcomes.stop[outcome[outcome >= 0]]
     junction = mapper.first_base(transcript, mapper.first_block[transcript + 1] - 1)
     late = (stop >= 0) & (mapper.cds_start[transcript] + stop + 3 >= junction - _DECAY_BASES)
     return rows[late & (assembly.exon_count[transcript] > 0) & ~assembly.mitochondrial[transcript]]
@@ -121,15 +117,16 @@ def with_transcript_notes(assembly: Assembly, found: Consequences) -> Consequenc
 def locate(assembly: Assembly, alleles: Alleles) -> Consequences:
     """What each allele does to each transcript whose exons or their flanks it touches."""
     found, redo = single_bases(assembly, alleles)
-    left = _pairs(found.allele[redo], found.transcript[redo])
-    found = found.take(~redo) if len(left) else found
+    left = np.array([found.allele[redo], found.transcript[redo]])
+    found = found.take(~redo) if left.size else found
     if alleles.longer:
-        indels, nearby = coding_indels(assembly, alleles), _nearby(assembly, alleles)
-        done = among(nearby, np.sort(_pairs(indels.allele, indels.transcript)))
-        found, left = found.merged(indels), np.concatenate([left, nearby[~done]])
-    if len(left):
-        listed = (divmod(pair, 1 << 32) for pair in np.sort(left).tolist())
-        tasks = [(allele, number, *alleles.spelled(allele)) for allele, number in listed]
+        row, transcript = nearby(assembly, longer := Longer.of(alleles))
+        if len(row) >= _FEWEST_INDELS:
+            indels, rest = plain_indels(assembly, longer, row, transcript)
+            found, row, transcript = found.merged(indels), row[rest], transcript[rest]
+        left = np.append(left, [longer.allele[row], transcript], axis=1)
+    if left.size:
+        tasks = [(one, number, *alleles.spelled(one)) for one, number in sorted(left.T.tolist())]
         found = found.merged(Consequences.of(plain_rows(assembly, tasks)))
     if assembly.undetermined:
         found = found.take(found.effects & CODING != 0)

@@ -8,7 +8,7 @@ from sapannot.genes.transcript import Transcript
 
 _BASES_AT_A_TIME = 16
 # Most insertions copy the bases beside them, but each further unknown base agrees only by chance.
-_UNKNOWN_BEYOND_UNIT, _MOST_UNKNOWN = 6, 300
+UNKNOWN_BEYOND_UNIT, MOST_UNKNOWN = 6, 300
 
 
 class Reach(NamedTuple):
@@ -38,7 +38,7 @@ def reach(
     steps = certain = agreed = agreeing = unknown = 0
     unit, most = (
         unit if forward else unit[::-1],
-        min(len(unit) + _UNKNOWN_BEYOND_UNIT, _MOST_UNKNOWN),
+        min(len(unit) + UNKNOWN_BEYOND_UNIT, MOST_UNKNOWN),
     )
     while True:
         low = edge + steps if forward else edge - steps - _BASES_AT_A_TIME

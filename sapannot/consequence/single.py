@@ -18,7 +18,8 @@ from sapannot.consequence.effects import (
     Effect,
     bits,
 )
-from sapannot.consequence.table import NONE, Consequences, change_table
+from sapannot.consequence.extensions import with_extensions
+from sapannot.consequence.table import NONE, Consequences, Outcomes, change_table
 from sapannot.consequence.translation import codon_changes
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES, NO_BASE, RESIDUE_OF_CODON, complemented
@@ -149,8 +150,8 @@ def _blank(
     *where: np.ndarray, ref: np.ndarray, alt: np.ndarray, effects: np.ndarray, notes: np.ndarray
 ) -> Consequences:
     nothing = np.zeros((2, len(ref)), np.intp)
-    rest = (ref, alt, effects, notes, *nothing, np.full(len(ref), NONE), change_table([]), ())
-    return Consequences._make([*where, *rest])
+    rest = (ref, alt, effects, notes, *nothing, np.full(len(ref), NONE), change_table([]))
+    return Consequences._make([*where, *rest, Outcomes.of(())])
 
 
 def single_bases(assembly: Assembly, alleles: Alleles) -> tuple[Consequences, np.ndarray]:
@@ -195,8 +196,7 @@ def single_bases(assembly: Assembly, alleles: Alleles) -> tuple[Consequences, np
     wrong = np.flatnonzero(notes & NOTE["ref_mismatch"])
     notes[wrong], found.change_count[wrong] = NOTE["ref_mismatch"], 0
     effects[wrong[effects[wrong] & IN_CODONS != 0]] = REF_MISMATCH.effects
-    # An extension is named by its length, which takes the bases after the stop codon.
-    return found, special | (effects == bits(Effect.stop_lost))
+    return with_extensions(assembly, found, special)
 
 
 def residue_changes(

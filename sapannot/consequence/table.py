@@ -31,6 +31,30 @@ class Row(NamedTuple):
         return cls(allele, Outcome(0, NOTE[note], detail=detail and f":{detail}"), protein=protein)
 
 
+class Outcomes(NamedTuple):
+    """What the numbers of a row do not say, as the columns of `Outcome`. A `|` parts candidates."""
+
+    dna: np.ndarray
+    protein: np.ndarray
+    candidates: np.ndarray
+    stop: np.ndarray
+    detail: np.ndarray
+
+    @classmethod
+    def named(cls, *names: np.ndarray, stop: np.ndarray) -> "Outcomes":
+        """From `dna`, `protein` and `candidates`."""
+        return cls._make([*names, stop, np.full(len(stop), "", object)])
+
+    @classmethod
+    def of(cls, listed: Sequence[Outcome]) -> "Outcomes":
+        rows = [(o.dna, o.protein, "|".join(o.candidates), o.stop, o.detail) for o in listed]
+        dna, protein, candidates, stop, detail = np.array(rows, object).reshape(-1, 5).T
+        return cls(dna, protein, candidates, stop.astype(np.int64), detail)
+
+    def followed_by(self, other: "Outcomes") -> "Outcomes":
+        return Outcomes._make(map(np.concatenate, zip(self, other, strict=True)))
+
+
 class Consequences(NamedTuple):
     """A row for each pair of an allele and a transcript that it touches, ordered by allele.
 
@@ -57,7 +81,7 @@ class Consequences(NamedTuple):
     change_count: np.ndarray
     outcome: np.ndarray
     changes: np.ndarray
-    outcomes: Sequence[Outcome] = ()
+    outcomes: Outcomes = Outcomes.of(())
 
     @classmethod
     def of(cls, rows: Iterable[Row] = ()) -> "Consequences":
@@ -69,8 +93,8 @@ class Consequences(NamedTuple):
         *where, effects, notes, counts = np.array(numbers, np.int64).reshape(-1, 9).T
         changes = change_table(change for outcome in outcomes for change in outcome.changes)
         bases = np.full((2, len(listed)), NO_BASE, np.uint8)
-        own = (offsets_of(counts)[:-1], counts, np.arange(len(listed)), changes, outcomes)
-        return cls._make([*where, *bases, effects, notes, *own])
+        own = (offsets_of(counts)[:-1], counts, np.arange(len(listed)), changes)
+        return cls._make([*where, *bases, effects, notes, *own, Outcomes.of(outcomes)])
 
     @property
     def size(self) -> int:
@@ -85,11 +109,11 @@ class Consequences(NamedTuple):
             return other if other.size else self
         other = other._replace(
             first_change=other.first_change + self.changes.shape[1],
-            outcome=np.where(other.outcome < 0, NONE, other.outcome + len(self.outcomes)),
+            outcome=np.where(other.outcome < 0, NONE, other.outcome + len(self.outcomes.stop)),
         )
         columns = map(np.concatenate, zip(self[:_COLUMNS], other[:_COLUMNS], strict=True))
         changes = np.concatenate([self.changes, other.changes], axis=1)
-        return Consequences._make([*columns, changes, [*self.outcomes, *other.outcomes]])
+        return Consequences._make([*columns, changes, self.outcomes.followed_by(other.outcomes)])
 
     def merged(self, other: "Consequences") -> "Consequences":
         both = self.followed_by(other)

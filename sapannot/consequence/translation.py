@@ -9,15 +9,12 @@ from itertools import product
 
 from sapannot.consequence import hgvs
 from sapannot.consequence.effects import NOTE, REF_MISMATCH, Change, Effect, Outcome, bits
-from sapannot.genes.codons import GENETIC_CODES, IUPAC, START_CODONS
+from sapannot.genes.codons import GENETIC_CODES, PERHAPS_STOP, START_CODONS, read_codon
 from sapannot.genes.transcript import Transcript
 from sapannot.residues import LETTERS, SELENOCYSTEINE, STOP, UNKNOWN
 
-# What a codon with unknown bases gives: some residue, or perhaps a stop.
-_SOME_RESIDUE, _PERHAPS_STOP = "X", "?"
 
-
-def _fits(codon: str, pattern: str) -> bool:
+def fits(codon: str, pattern: str) -> bool:
     return _overlaid(codon, pattern) == codon
 
 
@@ -39,9 +36,9 @@ def codon_changes(
             residue if (residue, codon) == (SELENOCYSTEINE, "TGA") else LETTERS.index(code[codon])
         )
 
-    before, notes = [codon for codon in codons if _fits(codon, ref)], 0
+    before, notes = [codon for codon in codons if fits(codon, ref)], 0
     if not before:
-        before = [_overlaid(codon, ref) for codon in codons if _fits(codon, alt)]
+        before = [_overlaid(codon, ref) for codon in codons if fits(codon, alt)]
         notes = NOTE["ref_unconfirmed" if before else "ref_mismatch"]
     elif residue == UNKNOWN:
         before = [codon for codon in before if read(codon) != STOP] or before
@@ -53,13 +50,6 @@ def codon_changes(
     return tuple(sorted(changes)), notes | NOTE["codon_unknown"] * (len(changes) > 1)
 
 
-@cache
-def _residue(codon: str, mitochondrial: bool) -> str:
-    code = GENETIC_CODES[mitochondrial]
-    found = {code["".join(bases)] for bases in product(*map(IUPAC.__getitem__, codon))}
-    return found.pop() if len(found) == 1 else _PERHAPS_STOP if "*" in found else _SOME_RESIDUE
-
-
 def _read_on(transcript: Transcript, bases: str, rest: int) -> str:
     """The translation of some bases and then of the transcript from `rest`, as far as the first
     codon that is or may be a stop."""
@@ -69,8 +59,8 @@ def _read_on(transcript: Transcript, bases: str, rest: int) -> str:
         [],
     )
     for at in range(0, len(sequence) - 2, 3):
-        found.append(residue := _residue(sequence[at : at + 3], mitochondrial))
-        if residue == "*" or residue == _PERHAPS_STOP:
+        found.append(residue := read_codon(sequence[at : at + 3], mitochondrial))
+        if residue == "*" or residue == PERHAPS_STOP:
             break
     return "".join(found)
 
@@ -126,7 +116,7 @@ def _first_difference(old: str, new: str, start: int) -> int:
 
 
 def _named(effect: Effect, name: str, stop: int = -1) -> Outcome:
-    unknown = "Xaa" in name or _PERHAPS_STOP in name.removesuffix("Ter?")
+    unknown = "Xaa" in name or PERHAPS_STOP in name.removesuffix("Ter?")
     return Outcome(bits(effect), protein="" if unknown else f"p.{name}", stop=stop)
 
 
@@ -215,7 +205,7 @@ def indel(
     def codons(codon: int) -> Iterable[str]:
         if "N" not in (known := transcript.known[3 * codon : 3 * codon + 3]) or codon >= len(old):
             return [known]
-        return [one for one in transcript.codons(codon) if _fits(one, _patterns(ref, codon))]
+        return [one for one in transcript.codons(codon) if fits(one, _patterns(ref, codon))]
 
     if last == first + 1:
         sides = {(one[:before], one[after:] if after else "") for one in codons(first)}
@@ -227,7 +217,7 @@ def indel(
         bases = left + new + right
         if not frameshift and last <= len(old):
             read = (
-                _residue(bases[at : at + 3], transcript.mitochondrial)
+                read_codon(bases[at : at + 3], transcript.mitochondrial)
                 for at in range(0, len(bases), 3)
             )
             middle = "".join(read)

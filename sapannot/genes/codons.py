@@ -19,6 +19,12 @@ IUPAC = {
     **{"M": "AC", "R": "AG", "W": "AT", "S": "CG", "Y": "CT", "K": "GT"},
     **{"V": "ACG", "H": "ACT", "D": "AGT", "B": "CGT", "N": BASES},
 }
+#: In arrays a letter has a bit for each base that it may be, as in BAM. 0 is no base at all.
+IUPAC_LETTERS, ANY_BASE = "-ACMGRSVTWYHKDBN", 15
+_LETTER_CODES = bytes.maketrans(IUPAC_LETTERS.encode(), bytes(range(len(IUPAC_LETTERS))))
+COMPLEMENT_OF_LETTER = np.array([int(f"{code:04b}"[::-1], 2) for code in range(16)], np.uint8)
+#: What a codon with unknown bases gives: some residue, or perhaps a stop.
+SOME_RESIDUE, PERHAPS_STOP = "X", "?"
 
 # NCBI's translation tables 1 and 2, in the order of CODONS. Each list is indexed by whether a gene
 # is mitochondrial.
@@ -40,6 +46,18 @@ def reverse_complement(bases: str) -> str:
 def base_codes(bases: str | bytes | bytearray) -> np.ndarray:
     data = bases.encode("ascii", "replace") if isinstance(bases, str) else bases
     return BASE_CODES[np.frombuffer(data, np.uint8)]
+
+
+def letter_codes(letters: str) -> np.ndarray:
+    return np.frombuffer(letters.encode().translate(_LETTER_CODES), np.uint8)
+
+
+@cache
+def read_codon(codon: str, mitochondrial: bool) -> str:
+    """The residue of a codon in IUPAC's letters."""
+    code = GENETIC_CODES[mitochondrial]
+    found = {code["".join(bases)] for bases in product(*map(IUPAC.__getitem__, codon))}
+    return found.pop() if len(found) == 1 else PERHAPS_STOP if "*" in found else SOME_RESIDUE
 
 
 def complemented(codes: np.ndarray, minus: np.ndarray | bool) -> np.ndarray:

@@ -142,6 +142,12 @@ class Known:
         single = ref[row] != NO_BASE
         return row[single], entries[allele[single]]
 
+    @cached_property
+    def longer_places(self) -> np.ndarray:
+        """In order, the places of the alleles that are not single bases."""
+        keys = self._alleles[0]
+        return keys[keys % (1 << _BASE_BITS) == 0] >> _BASE_BITS
+
     def longer(self, alleles: list[tuple[int, str, str]]) -> list[tuple[int, int]]:
         """The same, for other alleles as `normalised` gives them."""
         (keys, entries), pages = self._alleles, Pages(self._assembly.dna)

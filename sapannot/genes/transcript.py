@@ -28,7 +28,7 @@ from sapannot.residues import METHIONINE, SELENOCYSTEINE, UNKNOWN, decode_residu
 
 # Of an intron whose bases are unknown, these are taken as given: all but one intron in a thousand
 # start with GT or GC, and end with AG.
-_DONOR, _ACCEPTOR = "GY", "AG"
+DONOR, ACCEPTOR = "GY", "AG"
 _LETTER_OF_BASES = {bases: letter for letter, bases in IUPAC.items()}
 
 
@@ -44,7 +44,7 @@ def possible_codons(known: str, residue: int, mitochondrial: bool, start: bool) 
 
 
 @cache
-def _consensus(known: str, residue: int, mitochondrial: bool, start: bool = False) -> str:
+def consensus_codon(known: str, residue: int, mitochondrial: bool, start: bool = False) -> str:
     codons = possible_codons(known, residue, mitochondrial, start)
     return "".join(
         _LETTER_OF_BASES["".join(sorted(set(bases)))] for bases in zip(*codons, strict=True)
@@ -121,7 +121,7 @@ class Transcript:
         bases = list(stored)
         for donor, acceptor in self.introns_near(start, end):
             sites = (donor, donor + 1, acceptor - 2, acceptor - 1)
-            for locus, letter in zip(sites, _DONOR + _ACCEPTOR, strict=True):
+            for locus, letter in zip(sites, DONOR + ACCEPTOR, strict=True):
                 if start <= locus < end and bases[locus - start] == "N":
                     bases[locus - start] = letter
         for block in range(self.block_near(start), self.block_near(end) + 1):
@@ -169,8 +169,10 @@ class Transcript:
         if "N" not in known[:size]:
             return known
         codons, stored = re.findall("...", known[:size]), self.stored.tolist()
-        filled = list(map(_consensus, codons, stored, repeat(self.mitochondrial)))
-        filled[0] = _consensus(codons[0], stored[0], self.mitochondrial, self.starts_translation(0))
+        filled = list(map(consensus_codon, codons, stored, repeat(self.mitochondrial)))
+        filled[0] = consensus_codon(
+            codons[0], stored[0], self.mitochondrial, self.starts_translation(0)
+        )
         return "".join(filled) + known[size:]
 
     @cached_property

@@ -168,10 +168,8 @@ def _candidates(scored: Annotations, rows: np.ndarray) -> Field:
     (part,) = _lists(
         len(rows), listed[owner], [*name, Part(_AFTER_COLON, scored.change_scores[column])]
     )
-    at = at[found.outcome[rows[at]] >= 0]
-    indels = [found.outcomes[one].candidates for one in found.outcome[rows[at]].tolist()]
-    texts = [":.|".join(one) + ":." for one in indels if one]
-    return names.with_own(part, [], at[list(map(bool, indels))], texts)
+    own, texts = names.own_texts(found, rows[at], found.outcomes.candidates)
+    return names.with_own(part, [], at[own], [one.replace("|", ":.|") + ":." for one in texts])
 
 
 def _others(scored: Annotations, assembly: Assembly) -> Field:
@@ -222,7 +220,7 @@ def _notes(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
     found = scored.found
     at = np.flatnonzero(found.effects[rows] == 0)
     at = at[found.notes[rows[at]] != 0]
-    details = [found.outcomes[one].detail for one in found.outcome[rows[at]].tolist()]
+    details = found.outcomes.detail[found.outcome[rows[at]]].tolist()
 
     def label(notes: int) -> str:
         assumed = f":{assembly.name}" if notes & NOTE["assembly_assumed"] else ""

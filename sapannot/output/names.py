@@ -33,16 +33,17 @@ def with_own(first: Part, rest: list[Part], rows: np.ndarray, names: list[str]) 
     return [Part([*first.labels, *names], first.codes), *rest]
 
 
-def _named(found: Consequences, rows: np.ndarray, attribute: str) -> tuple[np.ndarray, list[str]]:
-    """Which of some rows have a name from the plain engine, and those names."""
-    outcome = found.outcome[rows]
-    at = np.flatnonzero(outcome >= 0)
-    names = [getattr(found.outcomes[one], attribute) for one in outcome[at].tolist()]
-    return at[np.fromiter(map(bool, names), bool)], list(filter(None, names))
+def own_texts(
+    found: Consequences, rows: np.ndarray, column: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Which of some rows have a text in a column of `found.outcomes`, and those texts."""
+    at = np.flatnonzero((outcome := found.outcome[rows]) >= 0)
+    has = (texts := column[outcome[at]]).astype(bool)
+    return at[has], texts[has].tolist()
 
 
 def dna_names(found: Consequences, rows: np.ndarray, assembly: Assembly) -> Field:
-    own, names = _named(found, rows, "dna")
+    own, names = own_texts(found, rows, found.outcomes.dna)
     transcript, base, ref = found.transcript[rows], found.base[rows], found.ref[rows]
     single = (ref != NO_BASE) & (found.notes[rows] & REF_IN_DOUBT == 0)
     single[own] = False
@@ -74,7 +75,7 @@ def change_names(changes: np.ndarray, wanted: np.ndarray | bool = True) -> list[
 
 
 def protein_names(found: Consequences, rows: np.ndarray) -> Field:
-    own, names = _named(found, rows, "protein")
+    own, names = own_texts(found, rows, found.outcomes.protein)
     if not found.changes.size:
         return [text.scattered(len(rows), own, names)]
     single = (found.change_count[rows] == 1) & (found.notes[rows] & REF_IN_DOUBT == 0)

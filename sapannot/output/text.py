@@ -1,14 +1,17 @@
 """Text for many rows at once. Each distinct piece is formatted once, and one join does the rest."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, reduce
 from itertools import product, starmap
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import group_keys, run_starts
+from sapannot.arrays import group_keys, objects, run_starts
+
+# Joining the labels of a run costs about as much as joining those of so many rows.
+_SHORTEST_RUN = 4
 
 
 class Part(NamedTuple):
@@ -20,10 +23,6 @@ class Part(NamedTuple):
 
 # The parts of one value. Where the first is empty, the value is missing and all are empty.
 Field = Sequence[Part]
-
-
-def objects(items: Sequence[Any] | np.ndarray) -> np.ndarray:
-    return items if isinstance(items, np.ndarray) else np.fromiter(items, object, len(items))
 
 
 @cache
@@ -77,37 +76,58 @@ def taken(fields: Sequence[Field], chosen: np.ndarray) -> Sequence[Field]:
     return [[take(part) for part in field] for field in fields]
 
 
+def _escaped(part: Part, escape: Callable[[str], str]) -> Part:
+    if isinstance(part.labels, np.ndarray):
+        return part
+    safe = escape(labels := "\0".join(part.labels))
+    return part if safe == labels else Part(safe.split("\0"), part.codes)
+
+
 def relabelled(field: Field, prefix: str, missing: str, escape: Callable[[str], str]) -> list[Part]:
     """A field with its text escaped, after `prefix` where it has a value and as `missing` where it
     has none."""
-    parts = [
-        part if isinstance(part.labels, np.ndarray) or not part.labels
-        else Part(escape("\0".join(part.labels)).split("\0"), part.codes)
-        for part in field
-    ]  # fmt: skip
-    labels = [prefix + label if label else missing for label in parts[0].labels]
-    return [Part(labels, parts[0].codes), *parts[1:]]
+    first, *rest = (_escaped(part, escape) for part in field)
+    return [Part([prefix + one if one else missing for one in first.labels], first.codes), *rest]
+
+
+def _by_runs(parts: Sequence[Part]) -> Iterator[Part]:
+    """Neighbours that together change in few rows become one, with a label for each run."""
+    at, most = 0, len(parts[0].codes) // _SHORTEST_RUN
+    while at < len(parts):
+        first, end = run_starts(parts[at].codes), at + 1
+        while end < len(parts):
+            if np.count_nonzero(more := first | run_starts(parts[end].codes)) >= most:
+                break
+            first, end = more, end + 1
+        if end == at + 1:
+            yield parts[at]
+        else:
+            starts = np.flatnonzero(first)
+            labels = (objects(part.labels).take(part.codes[starts]) for part in parts[at:end])
+            runs = np.diff(starts, append=len(first))
+            yield Part(reduce(add, labels).tolist(), np.arange(len(starts)).repeat(runs))
+        at = end
 
 
 def merged(parts: Iterable[Part]) -> list[Part]:
     """The same text in fewer parts. Empty ones go, and neighbours become one if they have the same
-    codes, or far fewer pairs of labels than rows."""
-    last, *rest = parts
-    fewer = []
-    for part in rest:
-        if part.codes is last.codes:
-            last = Part(list(map(add, last.labels, part.labels)), part.codes)
-        elif not any(part.labels):
-            continue
-        elif 16 * len(last.labels) * len(part.labels) < len(part.codes):
+    codes, long runs of rows in common, or far fewer pairs of labels than rows."""
+    first, *rest = parts
+    fewer = [first]
+    for part in (part for part in rest if any(part.labels)):
+        if part.codes is fewer[-1].codes:
+            part = Part(list(map(add, fewer.pop().labels, part.labels)), part.codes)
+        fewer.append(part)
+    fewest: list[Part] = []
+    for part in _by_runs(fewer):
+        if fewest and 16 * len(fewest[-1].labels) * len(part.labels) < len(part.codes):
+            last = fewest.pop()
             pairs = list(starmap(add, product(last.labels, part.labels)))
             # A code of -1 stands for the last label.
             before, after = (np.arange(len(one.labels)).take(one.codes) for one in (last, part))
-            last = Part(pairs, before * len(part.labels) + after)
-        else:
-            fewer.append(last)
-            last = part
-    return [*fewer, last]
+            part = Part(pairs, before * len(part.labels) + after)
+        fewest.append(part)
+    return fewest
 
 
 def join(parts: Iterable[Part]) -> str:

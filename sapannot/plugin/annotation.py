@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import run_starts
+from sapannot.arrays import among, run_starts
 from sapannot.consequence.alleles import Alleles, with_stored_refs
 from sapannot.consequence.effects import REF_IN_DOUBT
+from sapannot.consequence.indel_table import Longer
 from sapannot.consequence.missense import missense_changes
 from sapannot.consequence.table import NONE, Consequences
 from sapannot.genes.assembly import Assembly
@@ -76,6 +78,18 @@ class AlleleBatch:
             if (given := (self.place.item(row), ref, alt))[0] >= 0:
                 longer[row] = self._normalised[given] = normalised(self._pages, *given)
         return longer
+
+    def longer_at(self, places: np.ndarray) -> dict[int, tuple[int, str, str]]:
+        """Those of `longer` that lie at some places, which are in order. It is several times faster
+        where they are few."""
+        if not self._alleles.longer:
+            return {}
+        table = Longer.of(self._alleles)
+        may = ~table.plain | among(table.leftmost(self.assembly.dna), places)
+        rows = table.allele[may & (table.place >= 0)]
+        found = [self.normalised(*self._alleles.spelled(row)) for row in rows.tolist()]
+        there = among(np.array([allele[0] for allele in found], np.int64), places)
+        return dict(compress(zip(rows.tolist(), found, strict=True), there))
 
     def normalised(self, place: int, ref: str, alt: str) -> tuple[int, str, str]:
         """An allele in upper case without shared bases, as far left as known bases carry it."""

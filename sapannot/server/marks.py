@@ -35,7 +35,7 @@ def residues_of(assembly: Assembly, found: Consequences) -> np.ndarray:
         codon[rows] = found.changes[1, found.first_change[rows]]
     # HGVS moves an indel as far along the protein as it can.
     for row in np.flatnonzero(found.outcome >= 0).tolist():
-        if named := RESIDUE.match(found.outcomes[found.outcome[row]].protein):
+        if named := RESIDUE.match(found.outcomes.protein[found.outcome[row]]):
             codon[row] = int(named[1]) - 1
     return codon.clip(0, assembly.pack.lengths[found.protein] - 1)
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.chunks import Chunk, LineCounter, Packed, Pieces, bytes_of
+from sapannot.chunks import Chunk, LineCounter, Packed, Pieces, bytes_of, read_lines
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.detect import probed
 from sapannot.consequence.joint import REACH
@@ -119,24 +121,31 @@ class ChunkAnnotator(NamedTuple):
             pieces = writer.text(scored, self.assembly, alts)
         return Packed(pieces, records.chunk, records.text), summary, given.line_count
 
-    def _looks_crowded(self, chunk: Chunk) -> bool:
-        """Whether most of a chunk's first records are near exons, and it has many such."""
+    def _crowded_bytes(self, chunk: Chunk) -> int | None:
+        """If most of a chunk's first records are near exons, and it has too many such: how many
+        bytes of it would be enough."""
         sample = bytes_of(chunk, slice(_SAMPLE_BYTES))
+        size = len(chunk) if isinstance(chunk, bytes) else chunk.size
+        if sample.count(b"\n") * size <= _ALLELES * len(sample):
+            return None
         records = Records(sample[: sample.rfind(b"\n") + 1], self.header.columns)
         near = len(self.alleles(records).record)
-        size = len(chunk) if isinstance(chunk, bytes) else chunk.size
-        return 2 * near > len(records) and near * size > _ALLELES * len(sample)
+        return (
+            size // (near * size // len(sample) // _ALLELES + 1)
+            if 2 * near > len(records)
+            else None
+        )
 
-    def _in_parts(self, chunk: Chunk) -> list[Chunk]:
+    def _in_parts(self, chunk: Chunk) -> Iterable[Chunk]:
         """A chunk, cut where it has too many alleles."""
-        wide = self.context.features or any(self.layout)
-        most = _WIDE_ALLELES if wide else _ALLELES
         with suppress(LineError):
-            if wide or self._looks_crowded(chunk):
+            if self.context.features or any(self.layout):
                 records = Records(chunk, self.header.columns)
-                if len(crowded := self.alleles(records).record[most::most]):
+                if len(crowded := self.alleles(records).record[_WIDE_ALLELES::_WIDE_ALLELES]):
                     cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})
                     return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
+            elif size := self._crowded_bytes(chunk):
+                return iter(partial(read_lines, BytesIO(bytes_of(chunk)), "", size + 1), b"")
         return [chunk]
 
     def _by_lines(self, chunk: Chunk) -> list[Chunk]:

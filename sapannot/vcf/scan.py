@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sapannot.arrays import in_blocks, offsets_of, run_starts
+from sapannot.arrays import in_blocks, objects, offsets_of, run_starts
 from sapannot.chunks import Chunk, text_of
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.locate import REPEAT_BASES
@@ -217,23 +217,24 @@ class RecordAlleles:
             simple &= (width <= comma) | (data[alt + comma] == ord(","))
         counts = (width + 1) // 2
         rest = np.flatnonzero(~simple)
-        alts = [field.split(",") for field in source.strings(alt[rest], end[rest])]
-        counts[rest] = list(map(len, alts))
+        fields = source.strings(alt[rest], end[rest])
+        alts = ",".join([*fields, ""]).split(",")[:-1]
+        several = len(alts) > len(fields)
+        counts[rest] = [field.count(",") + 1 for field in fields] if several else 1
         self._owner = owner = np.repeat(np.arange(len(records)), counts)
         self.record, self.count = records[owner], counts[owner]
         self.number = np.arange(len(owner)) - offsets_of(counts)[owner]
         old = BASE_CODES[data[ref[owner]]]
         new = BASE_CODES[data.take(alt[owner] + 2 * self.number, mode="clip")]
         old[(old == new) | (new == NO_BASE)] = NO_BASE
-        refs = source.strings(ref[rest], alt[rest] - 1)
-        pairs = [(one, other) for one, others in zip(refs, alts, strict=True) for other in others]
+        refs = objects(source.strings(ref[rest], alt[rest] - 1)).repeat(counts[rest]).tolist()
         rows, places = np.flatnonzero(~simple[owner]), places[owner]
-        # VCF has no empty allele, so one is read as symbolic.
-        news = [after if before and after else "*" for before, after in pairs]
-        parsed = Alleles.of(places[rows], [before for before, _ in pairs], news)
+        if not (all(refs) and all(alts)):
+            # VCF has no empty allele, so one is read as symbolic.
+            alts = [new if old and new else "*" for old, new in zip(refs, alts, strict=True)]
+        parsed = Alleles.of(places[rows], refs, alts)
         places[rows], old[rows], new[rows] = parsed[:3]
-        longer = {rows.item(row): pair for row, pair in parsed.longer.items()}
-        self.alleles = Alleles(places, old, new, longer)
+        self.alleles = Alleles(places, old, new, parsed.longer_as(rows))
 
     def sites(self, rows: np.ndarray) -> list[list[str]]:
         """CHROM, POS, REF and ALT of some rows, as the file has them."""
