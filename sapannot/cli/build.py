@@ -1,28 +1,16 @@
 """Make a pack. It starts as a copy of the embedded pack, or of --pack; --genes gives it other
 transcripts, and the options of plugins add or replace tracks."""
 
-import os
-import shutil
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from sapannot.build.carry import carry_tracks
-from sapannot.build.catalogue import Catalogue
-from sapannot.build.constraint import build_constraint
-from sapannot.build.genes import Settings, Source, build_genes
-from sapannot.build.known import build_known
-from sapannot.build.versions import build_versions
+from sapannot.build.genes import Settings, Source
+from sapannot.build.plan import Plan, build_pack
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.errors import UsageError
-from sapannot.pack.builder import Builder
-from sapannot.pack.checksums import MANIFEST, write_manifest
-from sapannot.pack.store import Pack
-from sapannot.plugin.registry import bind, blaming
 from sapannot.runners import open_workers
 
 EXAMPLE = "-o pack --genes genes.gff3.gz --fasta genome.fa.gz"
@@ -62,70 +50,24 @@ def add_arguments(parser: ArgumentParser) -> None:
         ("uniprot", "a table of UniProt's protein changes"),
     ):
         about += ", and its date or release; the two replace the pack's known variants"
-        parser.add_argument(f"--known-{name}", nargs=2, metavar=("FILE", "DATE"), help=about)
+        parser.add_argument(
+            f"--known-{name}", nargs=2, default=(), metavar=("FILE", "DATE"), help=about
+        )
     measures = "a table of gene, loeuf, pli and missense_z, such as gnomAD's"
     parser.add_argument("--constraint", metavar="FILE", help=measures)
     older = "earlier gene models, which tell what names on older versions of transcripts mean"
     parser.add_argument(
-        "--older-genes", action="append", nargs=2, metavar=("ASSEMBLY", "FILE"), help=older
+        "--older-genes",
+        action="append",
+        default=[],
+        nargs=2,
+        metavar=("ASSEMBLY", "FILE"),
+        help=older,
     )
     cache = user_cache_path("sapannot", appauthor=False)
     resume = "where long steps keep their work, so that a second run resumes"
     parser.add_argument("--cache", type=Path, default=cache, metavar="DIR", help=resume)
     add_jobs(parser, cluster=True)
-
-
-@contextmanager
-def _new_folder(output: Path) -> Iterator[Path]:
-    """A folder that gets the name `output` only if the block succeeds."""
-    if output.exists() and any(output.iterdir()):
-        raise UsageError(f"{output} is not empty; to add tracks to it, give it as --pack too")
-    folder = output.absolute().with_name(f".{output.absolute().name}.{os.getpid()}")
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-        folder.replace(output)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _fill(options: Namespace, folder: Path, in_place: bool) -> None:
-    if options.genes:
-        base, files = (
-            Pack(options.pack),
-            zip_longest(options.genes, options.fasta, options.assembly),
-        )
-        catalogue = Catalogue(base, options.proteins, options.mane, options.hgnc)
-        settings = Settings(options.transcripts, options.partial, options.utr_bases)
-        for report in build_genes(
-            list(map(Source._make, files)), catalogue, settings, base, folder
-        ):
-            say(report)
-    elif not in_place:
-        source = Pack(options.pack).path
-        for file in [*source.glob("**/*.sap"), *source.glob(MANIFEST)]:
-            (folder / file.relative_to(source)).parent.mkdir(exist_ok=True, parents=True)
-            shutil.copyfile(file, folder / file.relative_to(source))
-    if options.known_clinvar or options.known_uniprot:
-        sources = options.known_clinvar or (), options.known_uniprot or ()
-        for report in build_known(Pack(folder), *sources):
-            say(report)
-    if options.constraint:
-        say(build_constraint(Pack(folder), options.constraint))
-    for report in build_versions(Pack(folder), options.older_genes) if options.older_genes else ():
-        say(report)
-    with open_workers(options.jobs, options.scheduler, processes=True) as workers:
-        builder, registry = Builder(folder, workers, options.cache.absolute()), options.plugins
-        if options.genes and not options.no_tracks:
-            share = carry_tracks(Pack(options.pack), builder)
-            say(f"tracks were carried over to {share:.1%} of the residues")
-        for name in sorted(registry.features):
-            plugin = bind(registry.features[name], builder.pack, registry.settings)
-            if plugin.settings:
-                options.cache.mkdir(parents=True, exist_ok=True)
-                with blaming(name):
-                    plugin.build(builder)
-    write_manifest(folder)
 
 
 def run(options: Namespace) -> None:
@@ -137,11 +79,14 @@ def run(options: Namespace) -> None:
     tables = options.known_clinvar or options.known_uniprot or options.constraint
     if not (new_genes or tables or options.older_genes or any(options.plugins.settings.values())):
         raise UsageError("nothing to build: give --genes with --fasta, or the option of a plugin")
-    if options.pack and not new_genes and options.output.resolve() == Path(options.pack).resolve():
-        _fill(options, options.output, in_place=True)
-    else:
-        with _new_folder(options.output) as folder:
-            _fill(options, folder, in_place=False)
-    pack = Pack(options.output)
+    files = zip_longest(new_genes, options.fasta or [], options.assembly)
+    plan = Plan(
+        base=options.pack,
+        genomes=list(map(Source._make, files)),
+        settings=Settings(options.transcripts, options.partial, options.utr_bases),
+        **{name: value for name, value in vars(options).items() if name in Plan._fields},
+    )
+    with open_workers(options.jobs, options.scheduler, processes=True) as workers:
+        pack = build_pack(plan, options.output, workers, say)
     tracks = ", ".join(pack.track_names) or "none"
     say(f"{options.output}: {len(pack):,} proteins; tracks: {tracks}. Use it with --pack")

@@ -7,12 +7,10 @@ from pathlib import Path
 from sapannot.cli.options import add_jobs, add_pack, positive, say
 from sapannot.context import Context
 from sapannot.errors import UsageError
-from sapannot.files import display_name, refuse_overwrite
+from sapannot.files import refuse_overwrite
 from sapannot.guard import run_inputs
-from sapannot.learn.labels import Labelled, map_labels, merge_labels
-from sapannot.pack.store import shared_file
-
-_NAMED = 5
+from sapannot.learn.labels import Labelled
+from sapannot.learn.training_run import training_labels
 
 
 def whole(least: int, most: int) -> Callable[[str], int]:
@@ -41,23 +39,11 @@ def add_learning(parser: ArgumentParser) -> None:
     add_jobs(parser, cluster=True)
 
 
-def training_labels(context: Context, paths: list[str], drop_conflicts: bool) -> Labelled:
-    tables = [map_labels(context, path) for path in paths or [str(shared_file("humsavar.tsv.gz"))]]
-    for path, table in zip(paths, tables, strict=False):
-        for cause, lines in table.lines.items():
-            more = f" and {len(lines) - _NAMED:,} more" if len(lines) > _NAMED else ""
-            named = ", ".join(map(str, lines[:_NAMED]))
-            say(f"{display_name(path)}: left out, {cause}: line {named}{more}")
-    data = merge_labels(tables, drop_conflicts or not paths)
-    say(f"training on {data.report()}")
-    return data
-
-
 def labels_of(options: Namespace) -> Labelled:
     """The labels for the options of `add_learning`."""
     names = ("assembly", "fasta", "pack", "plugins")
     context = Context(**{name: getattr(options, name) for name in names})
-    return training_labels(context, options.labels, options.drop_conflicts)
+    return training_labels(context, options.labels, options.drop_conflicts, say)
 
 
 def search_size(options: Namespace) -> dict[str, int]:

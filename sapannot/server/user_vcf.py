@@ -66,7 +66,7 @@ class UserSource(Source):
                     " give --assembly"
                 )
             self.stored = StoredVcf(context, vcf, keep)
-        self.name, self.summary, self.context = name, vcf.summary, context
+        self.name, self.path, self.summary, self.context = name, path, vcf.summary, context
         self.assembly, self.contigs = (
             context.assembly(vcf.choice.assembly.name),
             self.stored.contigs,
