@@ -19,7 +19,7 @@ _COLUMNS = (
 class Gene(AnnotationPlugin):
     name = "gene"
     description = "the gene's constraint in gnomAD, and the diseases of its known variants"
-    default = False
+    default, in_reports = False, True
 
     def columns(self) -> tuple[Annotation, ...]:
         return _COLUMNS

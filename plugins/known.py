@@ -13,7 +13,9 @@ from sapannot import (
     AnnotationPlugin,
     Entry,
     Known,
+    Lane,
     Ranges,
+    decode_residues,
     hookimpl,
 )
 
@@ -92,6 +94,16 @@ class KnownVariants(AnnotationPlugin):
         for name, lists in (("known_same_change", same), ("known_same_residue", beside)):
             values[name] = {row: _joined(names) for row, names in lists.items()}
         return values
+
+    def lanes(self, residue: np.ndarray, position: np.ndarray) -> Iterator[Lane]:
+        rows, mutants, entries = self._known.at_residues(residue)
+        harmful, changes = self._known.are_pathogenic(entries), [set[str]() for _ in residue]
+        wild = decode_residues(self.pack.residues[residue])
+        for row, new in zip(rows[harmful].tolist(), decode_residues(mutants[harmful]), strict=True):
+            changes[row].add(f"{wild[row]}{position[row] + 1}{new}")
+        labels = np.array(["|".join(sorted(names)) for names in changes], object)
+        about = "residues with a missense change that ClinVar or UniProt calls pathogenic"
+        yield Lane("known", "Known pathogenic", about, labels, "#3d0a4f")
 
     def remarks(self, counts: Mapping[str, int]) -> Iterator[str]:
         if counts["known"]:

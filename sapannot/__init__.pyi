@@ -42,6 +42,7 @@ from .plugin.batch import Substitutions as Substitutions
 from .plugin.check import check_annotation_plugin as check_annotation_plugin
 from .plugin.hookspecs import hookimpl as hookimpl
 from .plugin.registry import Registry as Registry
+from .plugin.study import StudyPlugin as StudyPlugin
 from .residues import AMINO_ACIDS as AMINO_ACIDS
 from .residues import THREE_LETTERS as THREE_LETTERS
 from .residues import decode_residues as decode_residues

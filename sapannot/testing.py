@@ -15,6 +15,7 @@ from sapannot.pack.archive import digest, read_archive, write_archive
 from sapannot.pack.store import Pack
 from sapannot.plugin.base import Column, FeaturePlugin, PredictorPlugin, State, TrainingSet
 from sapannot.plugin.batch import Substitutions
+from sapannot.plugin.lanes import feature_lanes
 from sapannot.plugin.registry import bind, blaming, check_declaration
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.evidence import case_of, classes, evidence_lines
@@ -113,6 +114,7 @@ def _check_columns(plugin: FeaturePlugin, batch: Substitutions) -> dict[str, np.
                 breach = "a row's value depends on chance or on the other rows of its batch"
                 _require(_same(column.compute(part), values[rows]), breach)
     _check_evidence(plugin, columns, batch)
+    feature_lanes(plugin, columns, whole)
     explains = type(plugin).explain is not FeaturePlugin.explain
     for row in range(0, len(batch), len(batch) // _EXPLAINED + 1) if explains else ():
         case = case_of(columns, _fresh(batch, [row]))

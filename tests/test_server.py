@@ -108,7 +108,7 @@ def test_the_protein_api(server, annotator):
     assert len(lanes["Conservation"]["values"]) == len(scores) == 766
     assert lanes["Accessibility"]["caveat"] == "predicted"
     assert lanes["Interacting regions"]["caveat"] == "exon-wide"
-    assert any(s["start"] < 600 < s["end"] for s in lanes["Domains"]["spans"])
+    assert any(s["start"] < 600 < s["end"] for s in lanes["Domains"]["ranges"])
     (track,) = server.json("/api/protein/BRAF/variants")
     # The two changes of residue 600 are in cis, as one is homozygous.
     marks = sorted((one["position"], one["mutants"]) for one in track["variants"])

@@ -3,6 +3,7 @@
 import html
 import re
 
+import numpy as np
 import pytest
 from helpers import table, vcf
 
@@ -143,17 +144,18 @@ def test_pages_say_to_restart_after_a_setup(client):
 
 def test_lanes_of_known_variants_named_domains_and_a_plugins_own(client, context, monkeypatch):
     lanes = {lane["title"]: lane for lane in client.get("/api/protein/BRAF").json["lanes"]}
-    (span,) = (one for one in lanes["Known pathogenic"]["spans"] if one["start"] == 600)
-    assert "V600E" in span["label"].split("|")
-    assert any("kinase" in one["name"] for one in lanes["Domains"]["spans"])
+    (known,) = (one for one in lanes["Known pathogenic"]["ranges"] if one["start"] == 600)
+    assert "V600E" in known["label"].split("|")
+    assert any("kinase" in one["name"] for one in lanes["Domains"]["ranges"])
 
     def own(self, column):
-        return [Lane("log_ratio", "Mine", "", column("log_ratio") * 0 + 0.25)]
+        yield Lane("log_ratio", "Mine", "", column("log_ratio") * 0 + 0.25)
+        yield Lane("start", "Start", "", np.where(np.arange(147) < 3, "first", ""))
 
     monkeypatch.setattr(type(context.plugins.features["substitution"]), "lanes", own)
-    (mine,) = (
-        one for one in client.get("/api/protein/HBB").json["lanes"] if one["title"] == "Mine"
-    )
+    lanes = {lane["title"]: lane for lane in client.get("/api/protein/HBB").json["lanes"]}
+    assert lanes["Start"]["ranges"] == [{"start": 1, "end": 3, "label": "first"}]
+    mine = lanes["Mine"]
     assert mine["column"] == "substitution.log_ratio" and mine["values"][9] == 0.25
 
 

@@ -4,11 +4,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from conftest import ROOT
+from sapannot_plugins.studies.enrichment import Enrichment, odds_ratio
+from sapannot_plugins.studies.gene_sets import read_gene_sets
+from sapannot_plugins.studies.ranks import cuts, information_gain
 
 from sapannot import Column, DataError, TrainingSet
-from sapannot.study.enrichment import Enrichment, odds_ratio
-from sapannot.study.gene_sets import read_gene_sets
-from sapannot.study.ranks import cuts, information_gain
 
 
 def study(run, folder, *arguments):
@@ -71,6 +72,20 @@ def test_chen(run, tmp_path):
         grid["their way"]["accuracy"] == report["tables"]["searches"][0]["accuracy in the search"]
     )
     assert grid["unseen genes"]["MCC"] > 0.25
+
+
+def test_a_study_from_the_documented_example(run, tmp_path):
+    page = (ROOT / "docs/plugins.md").read_text().partition("## Study plugins")[2]
+    (tmp_path / "mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+    labels = "variant,label\nTP53:R175H,1\nTP53:R248W,1\nBRAF:V600E,1\nA1BG:H52R,0\n"
+    options = ["--plugin", tmp_path / "mine.py", "-o", tmp_path / "r.html"]
+    run("study", "arginine", "-", *options, input=labels)
+    assert json.loads((tmp_path / "r.json").read_text())["tables"]["shares"] == [
+        {"class": "neutral", "from arginine": 0},
+        {"class": "deleterious", "from arginine": 0.66667},
+    ]
+    refused = run("study", "arginine", "--gene-sets", "a.gmt", *options, status=2)
+    assert "only the dobson study uses --gene-sets" in refused.stderr
 
 
 def test_too_few_labels_are_refused(run, tmp_path):

@@ -131,7 +131,7 @@ class Structure(FeaturePlugin):
             Lane("rsa", "Accessibility", "taller is more exposed to solvent", column("rsa")),
             Lane("secondary", "Secondary structure", "helices are green and strands yellow", shown),
         ):
-            lane = lane._replace(colour="#5b8f8a")
+            lane = lane._replace(colour="#5b8f8a", colours={"strand": "#d4b13f"})
             yield lane.noting(source, "predicted", "predicted", "predicted from sequence")
 
     def evidence_lines(self) -> Iterable[Evidence]:

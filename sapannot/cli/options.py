@@ -63,17 +63,9 @@ def add_scoring(parser: ArgumentParser) -> None:
 
 def context_of(options: Namespace) -> Context:
     """The context for the options of `add_scoring`."""
-    names: tuple[str, ...] = (
-        "assembly",
-        "fasta",
-        "pack",
-        "predictor",
-        "model",
-        "with_features",
-        "plugins",
-    )
-    names += ("annotations",)
-    context = Context(**{name: getattr(options, name, None) for name in names})  # type: ignore[arg-type]
+    names = ("assembly", "fasta", "pack", "predictor", "model", "with_features", "annotations")
+    context = Context(plugins=options.plugins, **{name: getattr(options, name) for name in names})
+    # A fault of the model or of a plugin shows before any output is opened.
     _ = context.scorer, context.keys
     return context
 
@@ -96,10 +88,12 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
 
     example = f"example: {prog} {command.EXAMPLE}"
     parser = ArgumentParser(prog, description=command.__doc__, epilog=example, allow_abbrev=False)
+    parser.set_defaults(plugins=registry)
     command.add_arguments(parser)
     group, added = parser.add_argument_group("plugins"), list[Option]()
     _add_loading(group.add_argument)
     plugins: list[Any] = [*registry.features.values(), *registry.annotations.values()]
+    plugins += registry.studies.values() if name == "study" else ()
     for plugin in plugins:
         for option in plugin.options:
             # Plugins that declare the very same option share it.
@@ -122,7 +116,6 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
         hint = "; an output follows -o" if unnamed else ""
         parser.error(f"unrecognized arguments: {' '.join(extra)}{hint}")
     registry.settings = {one.name: getattr(options, f"plugin {one.name}") for one in added}
-    options.plugins = registry
     for problem in registry.problems.values() if name != "plugins" else ():
         say(f"warning: going on without {problem}")
     return options

@@ -19,7 +19,7 @@ from sapannot.genes.dna import Pages
 from sapannot.genes.normalise import normalised
 from sapannot.genes.places import Ranges
 from sapannot.pack.store import Pack
-from sapannot.plugin.base import Option
+from sapannot.plugin.base import Lane, Option
 
 #: A column's values: one for each row of a batch, or a mapping from some rows to theirs.
 Values = Mapping[int, Any] | Sequence[Any] | np.ndarray
@@ -157,13 +157,15 @@ class AlleleBatch:
 
 class AnnotationPlugin:
     """Turns alleles into columns that no model sees. The host sets `pack` and `settings`, and uses
-    a copy with its own `assembly` for `places` and `annotate`."""
+    a copy with its own `assembly` for `places`, `annotate` and `lanes`."""
 
     name: str
     description = ""
     options: Sequence[Option] = ()
     #: Whether it runs unasked. Otherwise `--annotate NAME` switches it on.
     default = True
+    #: Whether `sapannot report` and the server's pages switch it on, if it does not run unasked.
+    in_reports = False
     #: Whether it needs every record of a VCF. Such a plugin adds no rows to a table.
     everywhere = False
     pack: Pack
@@ -182,6 +184,11 @@ class AnnotationPlugin:
     def annotate(self, batch: AlleleBatch) -> Mapping[str, Values]:
         """The values by column name, with None, "" or NaN for unknown. From any thread."""
         raise NotImplementedError
+
+    def lanes(self, residue: np.ndarray, position: np.ndarray) -> Iterable[Lane]:
+        """Strips for a protein's page, with a value for each of some residues: their indexes into
+        `pack.residues`, and their 0-based positions as that protein numbers them. Optional."""
+        return ()
 
     def remarks(self, counts: Mapping[str, int]) -> Iterable[str]:
         """Lines for a run's summary, from how many alleles got each column. Optional."""

@@ -11,6 +11,8 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.places import Ranges
 from sapannot.pack.store import Pack
 from sapannot.plugin.annotation import AlleleBatch, Annotation, AnnotationPlugin, Values
+from sapannot.plugin.base import Lane
+from sapannot.plugin.lanes import checked_lanes
 from sapannot.plugin.registry import VALID_NAME, Registry, bind, blaming
 
 _TYPES = ("float", "int", "text")
@@ -96,6 +98,15 @@ class Annotators:
             values += (own := checked_values(plugin, columns, batch))
             listed += [] if plugin.everywhere else [column.alleles for column in own]
         return values, np.concatenate(listed)
+
+    def lanes(self, assembly: Assembly, protein: int, position: np.ndarray) -> list[Lane]:
+        """At some 0-based positions of a protein."""
+        owner, shared = assembly.pack.shared(np.full(len(position), protein), position)
+        residue, lanes = assembly.pack.starts[owner] + shared, []
+        for plugin in self._on(assembly):
+            with blaming(plugin.name):
+                lanes += checked_lanes(plugin.name, plugin.lanes(residue, position), len(residue))
+        return lanes
 
     def remarks(self, counts: Mapping[str, int]) -> list[str]:
         lines: list[str] = []

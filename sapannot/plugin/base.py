@@ -61,10 +61,11 @@ class Evidence(NamedTuple):
 
 class Lane(NamedTuple):
     """A strip under a protein's heat map, with one of `values` for each residue: a float from 0 to
-    1 for a bar, or in an array of objects, a label. Unknown is NaN or "".
+    1 for a bar, or a label. Unknown is NaN or "".
 
     Several labels of a residue have `|` between them. `names` has words for each, and `link` is
-    the address of a label's page, with `{}` in its place.
+    the address of a label's page, with `{}` in its place. `colours` are for labels that are not to
+    have the lane's `colour`.
     """
 
     column: str
@@ -75,6 +76,11 @@ class Lane(NamedTuple):
     caveat: str = ""
     names: np.ndarray | None = None
     link: str = ""
+    colours: Mapping[str, str] = MappingProxyType({})
+
+    @property
+    def labelled(self) -> bool:
+        return self.values.dtype.kind in "OU"
 
     def noting(self, kinds: np.ndarray, kind: str, caveat: str, meaning: str) -> "Lane":
         """With a caveat, if some residues are of a kind that calls for one."""

@@ -62,6 +62,7 @@ def check_annotation_plugin(
             )
         genome = host.assembly(host.given_assembly or name)
         host.annotators.places(genome)
+        host.annotators.lanes(genome, 0, np.arange(stored.lengths[0]))
         names = [*variants, *_sample(genome)]
         parts = slice(None), slice(None, None, -1), slice(1), slice(2, None, 7)
         with ThreadPoolExecutor(2) as threads:

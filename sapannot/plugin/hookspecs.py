@@ -1,4 +1,4 @@
-"""The three hooks. They only register plugins; the classes that they return do the work."""
+"""The hooks. They only register plugins; the classes that they return do the work."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ import pluggy
 
 from sapannot.plugin.annotation import AnnotationPlugin
 from sapannot.plugin.base import FeaturePlugin, PredictorPlugin
+from sapannot.plugin.study import StudyPlugin
 
 hookspec = pluggy.HookspecMarker("sapannot")
 hookimpl = pluggy.HookimplMarker("sapannot")
@@ -24,3 +25,8 @@ def sapannot_predictors() -> Iterable[PredictorPlugin]:  # type: ignore[empty-bo
 @hookspec
 def sapannot_annotations() -> Iterable[AnnotationPlugin]:  # type: ignore[empty-body]
     """Return the annotation plugins of this module."""
+
+
+@hookspec
+def sapannot_studies() -> Iterable[StudyPlugin]:  # type: ignore[empty-body]
+    """Return the study plugins of this module."""

@@ -5,6 +5,7 @@ import importlib.util
 import os
 import re
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
@@ -21,6 +22,7 @@ from sapannot.pack.store import Pack
 from sapannot.plugin import hookspecs
 from sapannot.plugin.annotation import AnnotationPlugin
 from sapannot.plugin.base import FeaturePlugin, Option, PredictorPlugin
+from sapannot.plugin.study import StudyPlugin
 
 VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 # Each hook's kind of plugin, and the methods that it must have.
@@ -28,13 +30,15 @@ _HOOKS = {
     "sapannot_features": FeaturePlugin,
     "sapannot_predictors": PredictorPlugin,
     "sapannot_annotations": AnnotationPlugin,
+    "sapannot_studies": StudyPlugin,
 }
 _METHODS: dict[Any, tuple[str, ...]] = {
     FeaturePlugin: ("columns",),
     PredictorPlugin: ("fit", "predict"),
     AnnotationPlugin: ("columns", "annotate"),
+    StudyPlugin: ("run",),
 }
-_Bound = TypeVar("_Bound", FeaturePlugin, AnnotationPlugin)
+_Bound = TypeVar("_Bound", FeaturePlugin, AnnotationPlugin, StudyPlugin)
 
 
 @contextmanager
@@ -97,10 +101,12 @@ class Registry:
         self.features: dict[str, FeaturePlugin] = {}
         self.predictors: dict[str, PredictorPlugin] = {}
         self.annotations: dict[str, AnnotationPlugin] = {}
+        self.studies: dict[str, StudyPlugin] = {}
         self._kinds: dict[type, dict[str, Any]] = {
             FeaturePlugin: self.features,
             PredictorPlugin: self.predictors,
             AnnotationPlugin: self.annotations,
+            StudyPlugin: self.studies,
         }
         self.origins: dict[str, str] = {}
         self.problems: dict[str, str] = {}
@@ -182,6 +188,13 @@ class Registry:
 
     def annotation(self, name: str) -> AnnotationPlugin:
         return self._get(self.annotations, name, "annotation plugin")
+
+    def study(self, name: str) -> StudyPlugin:
+        return self._get(self.studies, name, "study")
+
+    def plugin(self, name: str) -> Any:
+        """Of any kind."""
+        return self._get(ChainMap(*reversed(self._kinds.values())), name, "plugin")
 
     def _get(self, plugins: Mapping[str, Any], name: str, kind: str) -> Any:
         if name in plugins:

@@ -20,19 +20,15 @@ from sapannot.vcf.run import choosing_assembly
 
 #: The text of one allele's values by table column. Missing ones are absent.
 Values = dict[str, str]
-_GENE_PLUGIN = "gene"
+
 _TYPES: dict[str, type] = {"Float": float, "Integer": int}
 
 
 def with_genes(context: Context) -> Context:
-    """The same, with the columns on genes that the ranking uses, unless their plugin is off."""
-    if _GENE_PLUGIN not in context.plugins.annotations:
-        return context
+    """The same, with the plugins that are for reports, such as those with columns on genes."""
+    more = [name for name, plugin in context.plugins.annotations.items() if plugin.in_reports]
     other = copy.copy(context)
-    other.options = {
-        **context.options,
-        "annotations": [*context.options["annotations"], _GENE_PLUGIN],
-    }
+    other.options = {**context.options, "annotations": [*context.options["annotations"], *more]}
     for cached in ("annotators", "keys"):
         vars(other).pop(cached, None)
     return other

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader
 
 from sapannot.consequence.effects import NOTES
 from sapannot.context import Context
@@ -17,6 +16,7 @@ from sapannot.report.explanation import weighed_lines, weighing
 from sapannot.report.ranking import TITLES
 from sapannot.report.shortlist import ShortList
 from sapannot.report.table import RESEARCH_ONLY
+from sapannot.report.templating import template
 from sapannot.residues import THREE_LETTERS
 from sapannot.tracks.wording import LABELS, plain_words
 
@@ -84,8 +84,7 @@ def report_page(context: Context, found: ShortList, explained: int) -> str:
         "".join((STATIC / name).read_text("utf-8") for name in names)
         for names in (("base.css", "shortlist.css"), ("shortlist.js", "report.js"))
     )
-    templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)
-    return templates.get_template("report.html").render(
+    return template("sapannot.report", "report.html").render(
         **list_frame(context),
         name=Path(found.name).name,
         facts=_facts(found),

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sapannot import __version__
 from sapannot.report.page import STATIC
+from sapannot.report.templating import template
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_HASH, IGV_URL, Files
 from sapannot.tracks.wording import POP_UP
@@ -18,15 +17,8 @@ def export_page(
     files: Files, opening: str, loci: Mapping[str, str], hub: bool, local_igv: bool
 ) -> str:
     """`loci` are the places that the page offers, by their titles."""
-    pages = Environment(
-        loader=PackageLoader("sapannot.server"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     static = Path(__file__).with_name("static")
-    return pages.get_template("export.html").render(
+    return template("sapannot.server", "export.html").render(
         version=__version__,
         files=files,
         # The page finds its files wherever the folder is, whatever --url says.

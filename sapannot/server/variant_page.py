@@ -75,15 +75,26 @@ def _on_protein(scored: Annotations, assembly: Assembly) -> dict[str, Any]:
 
 
 def _other_changes(change: dict[str, Any], assembly: Assembly) -> dict[str, Any]:
-    """All substitutions of a scored change's residue, with whether each is known to be harmful."""
+    """All substitutions of a scored change's residue, each with the lanes that name it."""
     pack, position = assembly.pack, np.array([change["position"] - 1])
     number = pack.find(change["protein"], isoforms=True)
     assert number is not None
     scores = site().proteins.scores(number, position)[0].tolist()
-    known = protein.pathogenic_changes(site().context, assembly, number, position)[0]
-    ranked = sorted(zip(scores, AMINO_ACIDS, strict=True))
-    others = [(letter, score / SCALE, letter in known) for score, letter in ranked if score >= 0]
-    return {"stored": pack.sequence(number)[position[0]], "others": others}
+    stored, lanes = (
+        pack.sequence(number)[position[0]],
+        site().context.annotators.lanes(assembly, number, position),
+    )
+    labels = {lane.title: lane.values[0].split("|") for lane in lanes if lane.labelled}
+    others = [
+        {
+            "letter": letter,
+            "score": score / SCALE,
+            "lanes": [t for t in labels if f"{stored}{change['position']}{letter}" in labels[t]],
+        }
+        for score, letter in sorted(zip(scores, AMINO_ACIDS, strict=True))
+        if score >= 0
+    ]
+    return {"stored": stored, "others": others}
 
 
 def page_values(

@@ -46,7 +46,7 @@ def _lines(axes: Axes, plot: "Plot") -> None:
         axes.plot(at[~joined], heights[~joined], "o", color=colour, markersize=4)
         if name in plot.marks:
             axes.plot(at, _numbers(plot.marks[name]), color=colour, **_PAPER)
-    axes.update_datalim([(0, value) for value in plot.span])
+    axes.update_datalim([(0, value) for value in plot.extent])
     step = len(at) // _MOST_TICKS + 1
     axes.set_xticks(at[::step], plot.labels[::step])
     axes.set(xlabel=plot.label_axis, ylabel=plot.value_axis)
@@ -54,7 +54,7 @@ def _lines(axes: Axes, plot: "Plot") -> None:
 
 
 def _bars(axes: Axes, plot: "Plot") -> None:
-    at, base, height = np.arange(len(plot.labels)), plot.span[0], 0.76 / len(plot.series)
+    at, base, height = np.arange(len(plot.labels)), plot.extent[0], 0.76 / len(plot.series)
     for number, (name, values) in enumerate(plot.series.items()):
         middles = at + (number - (len(plot.series) - 1) / 2) * height
         axes.barh(

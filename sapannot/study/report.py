@@ -7,28 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sapannot import __version__
+from sapannot.report.templating import template
 
 THEIR_WAY, UNSEEN = "their way", "unseen genes"
-MCC_AXIS = "Matthews correlation coefficient"
 Row = Mapping[str, Any]
-# A page explains those of these that it uses.
-_TERMS = {
-    "MCC": "Matthews correlation coefficient: 1 if every call is right, and 0 for guessing",
-    "PSIC": "position-specific independent counts: how much better the wild residue fits the"
-    " homologs than the new one",
-    "1R": "one rule: a classifier that uses a single attribute",
-    "SVM": "support vector machine",
-    "UMDA": "univariate marginal distribution algorithm: an evolutionary search for the SVM's"
-    " columns and parameters",
-    "TP": "true positives: deleterious variants that are called deleterious",
-    "FN": "false negatives: deleterious variants that are called neutral",
-    "FP": "false positives: neutral variants that are called deleterious",
-    "TN": "true negatives: neutral variants that are called neutral",
-    "GO": "Gene Ontology",
-}
 
 
 @dataclass
@@ -51,8 +34,8 @@ class Plot:
     labels: Sequence[str]
     series: Mapping[str, Sequence[float | None]]
     marks: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
-    #: Values that the axis must span, so that several plots can share one. Bars start at the first.
-    span: Sequence[float] = (0,)
+    #: Values that the axis must hold, so that several plots can share one. Bars start at the first.
+    extent: Sequence[float] = (0,)
     #: Labels that continue no series, so that no line leads to them.
     apart: Sequence[str] = ()
 
@@ -89,10 +72,13 @@ class Finding:
 
 @dataclass
 class Report:
+    """The page explains those of `terms` that it uses."""
+
     title: str
     source: str
     findings: Sequence[Finding]
     sections: Sequence[Section]
+    terms: Mapping[str, str] = field(default_factory=dict)
 
 
 def _finite(value: Any) -> Any:
@@ -107,7 +93,9 @@ def _finite(value: Any) -> Any:
 
 
 def _content(report: Report, settings: Row) -> dict[str, Any]:
-    return _finite({"sapannot": __version__, "settings": dict(settings), **asdict(report)})
+    content = {"sapannot": __version__, "settings": dict(settings), **asdict(report)}
+    del content["terms"]
+    return _finite(content)
 
 
 def as_json(report: Report, settings: Row) -> str:
@@ -134,15 +122,12 @@ def as_html(report: Report, settings: Row) -> str:
     # Matplotlib is slow to import, and `study --help` has no use for it.
     from sapannot.study.plots import as_svg
 
-    pages = Environment(
-        loader=PackageLoader("sapannot.study"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters.update(cell=_cell, style=_style, svg=lambda plot: as_svg(Plot(**plot)))
+    filters: dict[str, Any] = {
+        "cell": _cell,
+        "style": _style,
+        "svg": lambda plot: as_svg(Plot(**plot)),
+    }
     content = _content(report, settings)
     words = set(re.findall(r"\w+", json.dumps(content)))
-    terms = {term: meaning for term, meaning in _TERMS.items() if term in words}
-    return pages.get_template("report.html").render(content, terms=terms)
+    terms = {term: meaning for term, meaning in report.terms.items() if term in words}
+    return template("sapannot.study", "report.html", filters).render(content, terms=terms)

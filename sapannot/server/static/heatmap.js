@@ -7,16 +7,21 @@ const NARROW = { left: 16, lane: 22, title: 16, closeUp: 20, least: 10 }, NARROW
 const WILD = "#111", INK = "#1c2430", SOFT = "#5a6473", FONT = getComputedStyle(document.body).fontFamily;
 // Similar residues stand together.
 export const ORDER = "GAVLIMFWYCPSTNQHKRDE";
-const SPAN_COLOURS = { helix: "#5b8f8a", strand: "#d4b13f" };
 
 const style = getComputedStyle(document.documentElement);
-const ramp = ["neutral", "middle", "deleterious"].map((name) =>
-  style.getPropertyValue(`--${name}`).match(/\w\w/g).map((byte) => parseInt(byte, 16)));
+const channels = (colour) => colour.match(/\w\w/g).map((byte) => parseInt(byte, 16));
+const ramp = ["neutral", "middle", "deleterious"].map((name) => channels(style.getPropertyValue(`--${name}`)));
 const SHADES = Array.from({ length: 101 }, (_, at) => {
   const [from, to, part] = at < 50 ? [ramp[0], ramp[1], at / 50] : [ramp[1], ramp[2], at / 50 - 1];
   return `rgb(${from.map((value, channel) => Math.round(value + (to[channel] - value) * part))})`;
 });
 export const shade = (thousandths) => SHADES[Math.round(thousandths / 10)];
+
+// Dark or white text, by the luma (ITU-R BT.601) of a colour that is written as #rrggbb.
+function inkOn(colour) {
+  const [red, green, blue] = channels(colour);
+  return 0.299 * red + 0.587 * green + 0.114 * blue > 150 ? INK : "#fff";
+}
 
 // A function that gives the mean of the known values in a range, or NaN, in constant time.
 function means(length, valueAt) {
@@ -49,33 +54,33 @@ export class HeatMap {
   get closeUp() { return this.layout.closeUp; }
   get pitch() { return this.layout.title + this.layout.lane + GAP; }
   get height() { return this.lanesTop + this.protein.lanes.length * this.pitch; }
-  get cell() { return this.width / this.span; }
+  get cell() { return this.width / this.inView; }
   x(at) { return this.left + (at - this.start) * this.cell; }
 
-  // Shows `span` residues from the 0-based `start`.
-  show(start, span = this.span) {
-    this.span = Math.min(Math.max(Math.round(span), this.layout.least), this.length);
-    this.start = Math.min(Math.max(Math.round(start), 0), this.length - this.span);
+  // Shows `inView` residues from the 0-based `start`.
+  show(start, inView = this.inView) {
+    this.inView = Math.min(Math.max(Math.round(inView), this.layout.least), this.length);
+    this.start = Math.min(Math.max(Math.round(start), 0), this.length - this.inView);
     this.draw();
     this.onchange();
   }
 
-  centre(at, span = this.span) {
-    const shown = Math.min(Math.max(span, this.layout.least), this.length);
+  centre(at, inView = this.inView) {
+    const shown = Math.min(Math.max(inView, this.layout.least), this.length);
     this.show(at - shown / 2, shown);
   }
 
-  holds(at) { return this.start <= at && at < this.start + this.span; }
+  holds(at) { return this.start <= at && at < this.start + this.inView; }
 
   zoom(factor) {
-    const at = this.chosen && this.holds(this.chosen.at) ? this.chosen.at : this.start + this.span / 2;
-    this.centre(at, this.span * factor);
+    const at = this.chosen && this.holds(this.chosen.at) ? this.chosen.at : this.start + this.inView / 2;
+    this.centre(at, this.inView * factor);
   }
 
   // Moves as little as it takes to show a residue, at a scale at which its cells can be told apart.
   reveal(at) {
     if (this.cell < 4) this.centre(at, this.closeUp);
-    else this.show(Math.min(Math.max(this.start, at + 1 - this.span), at));
+    else this.show(Math.min(Math.max(this.start, at + 1 - this.inView), at));
   }
 
   choose(cell) {
@@ -93,11 +98,11 @@ export class HeatMap {
   }
 
   // Calls `paint` for each residue of a range, or for each pixel if there are more residues.
-  each(start, span, paint) {
-    const steps = Math.min(span, Math.floor(this.width));
+  each(start, inView, paint) {
+    const steps = Math.min(inView, Math.floor(this.width));
     for (let step = 0; step < steps; step++) {
       const [left, right] = [step, step + 1].map((edge) => this.left + Math.round(edge * this.width / steps));
-      const [from, to] = [step, step + 1].map((edge) => start + Math.floor(edge * span / steps));
+      const [from, to] = [step, step + 1].map((edge) => start + Math.floor(edge * inView / steps));
       paint(left, right - left, from, to);
     }
   }
@@ -126,7 +131,7 @@ export class HeatMap {
     this.protein.lanes.forEach((lane, number) => this.drawLane(lane, number));
     this.drawVariants();
     this.drawChosen();
-    canvas.dataset.shown = `${this.start + 1}-${this.start + this.span}`;
+    canvas.dataset.shown = `${this.start + 1}-${this.start + this.inView}`;
   }
 
   drawStrip() {
@@ -134,10 +139,10 @@ export class HeatMap {
     this.each(0, this.length, (x, width, from, to) => this.box(shade(this.overall(from, to)) ?? "#fff", x, 2, width, STRIP - 2));
     const scale = this.width / this.length;
     Object.assign(this.pen, { strokeStyle: INK, lineWidth: 2 });
-    if (this.span < this.length) this.pen.strokeRect(this.left + this.start * scale + 1, 1, Math.max(this.span * scale - 2, 1), STRIP);
+    if (this.inView < this.length) this.pen.strokeRect(this.left + this.start * scale + 1, 1, Math.max(this.inView * scale - 2, 1), STRIP);
     const least = 70 / this.cell, power = 10 ** Math.floor(Math.log10(least));
     const step = Math.max([1, 2, 5, 10].find((factor) => factor * power >= least) * power, 1);
-    for (let position = Math.ceil((this.start + 1) / step) * step; position <= this.start + this.span; position += step) {
+    for (let position = Math.ceil((this.start + 1) / step) * step; position <= this.start + this.inView; position += step) {
       const x = this.x(position - 0.5);
       // The name of the chosen residue stands here.
       const covered = this.chosen && Math.abs(x - this.x(this.chosen.at + 0.5)) < 50;
@@ -152,7 +157,7 @@ export class HeatMap {
     [...ORDER].forEach((letter, row) => {
       const y = this.top + row * ROW;
       this.write(letter, this.left - 9, y + ROW / 2, "center", SOFT, 11);
-      this.each(this.start, this.span, (x, width, from, to) => {
+      this.each(this.start, this.inView, (x, width, from, to) => {
         const wild = to - from === 1 && sequence[from] === letter;
         // Narrow black cells would speckle the map, so there the wild type takes its residue's mean.
         const colour = wild && this.cell >= 4 ? WILD : shade((wild ? this.overall : this.rows[row])(from, to));
@@ -169,19 +174,19 @@ export class HeatMap {
     else this.write(lane.title, this.left - 8, y + (lane.caveat ? 9 : height / 2));
     if (lane.caveat && !title) this.write(lane.caveat, this.left - 8, y + 22, "right", SOFT, 11);
     this.box("#f3f4f6", this.left, y, this.width, height);
-    if (!(lane.values ?? lane.spans).length) this.write("none known", this.left + 8, y + height / 2, "left", SOFT, 11);
+    if (!(lane.values ?? lane.ranges).length) this.write("none known", this.left + 8, y + height / 2, "left", SOFT, 11);
     if (this.laneMeans[number]) {
-      this.each(this.start, this.span, (x, width, from, to) =>
+      this.each(this.start, this.inView, (x, width, from, to) =>
         this.box(colour, x, y + height, width - (this.cell >= 8), -height * this.laneMeans[number](from, to)));
     }
-    for (const { start, end, label: full, name } of lane.spans ?? []) {
+    for (const { start, end, label: full, name } of lane.ranges ?? []) {
       const label = (name ?? full).replaceAll(` (${lane.caveat})`, "").replaceAll("|", ", ");
-      const [left, right] = [Math.max(start - 1, this.start), Math.min(end, this.start + this.span)].map((at) => this.x(at));
+      const [left, right] = [Math.max(start - 1, this.start), Math.min(end, this.start + this.inView)].map((at) => this.x(at));
       if (right <= left) continue;
       const width = right - left, letters = Math.floor((width - 10) / 7);
-      this.box(SPAN_COLOURS[label] ?? colour, left, y + height / 2 - 9, Math.max(width - (width > 4), 1), 18);
+      this.box(lane.colours[full] ?? colour, left, y + height / 2 - 9, Math.max(width - (width > 4), 1), 18);
       const text = label.length <= letters ? label : letters >= 9 ? `${label.slice(0, letters - 1)}…` : "";
-      this.write(text, left + width / 2, y + height / 2, "center", label === "strand" ? INK : "#fff", 11);
+      this.write(text, left + width / 2, y + height / 2, "center", inkOn(this.pen.fillStyle), 11);
     }
   }
 
@@ -203,12 +208,12 @@ export class HeatMap {
     const { pen } = this, radius = Math.min(Math.max(this.cell / 2 - 1, 4), 5.5);
     if (this.variants.length && this.layout === WIDE) this.write("Your variants", this.left - 8, this.top - MARKS / 2);
     for (const { position, mutants, score } of this.variants) {
-      if (position <= this.start || position > this.start + this.span) continue;
+      if (position <= this.start || position > this.start + this.inView) continue;
       const x = this.x(position - 0.5);
       pen.fillStyle = INK;
       pen.fill(new Path2D(`M${x} ${this.top - 2}l-5 -10h10z`));
       // Rings would hide the map if there were thousands.
-      for (const letter of this.variants.length * this.span < 300 * this.length ? mutants : "") {
+      for (const letter of this.variants.length * this.inView < 300 * this.length ? mutants : "") {
         if (!ORDER.includes(letter) || letter === this.protein.sequence[position - 1]) continue;
         const ring = new Path2D();
         ring.arc(x - (this.cell >= 8) / 2, this.top + (ORDER.indexOf(letter) + 0.5) * ROW - 0.5, radius, 0, 2 * Math.PI);

@@ -27,7 +27,7 @@ export function listenToPointer(map, { choose, open, hover }) {
     const { hit, moved, kind } = press ?? {};
     press = null;
     if (!hit || moved) return;
-    if (hit.strip) return map.centre(hit.at, map.span < map.length ? map.span : map.closeUp);
+    if (hit.strip) return map.centre(hit.at, map.inView < map.length ? map.inView : map.closeUp);
     const again = map.chosen?.at === hit.at && map.chosen.mutant === hit.mutant;
     choose(hit);
     if (map.cell < NARROWEST[kind]) map.centre(hit.at, map.closeUp);
@@ -40,11 +40,11 @@ export function listenToPointer(map, { choose, open, hover }) {
 export function listenToKeys(map, { choose, open }) {
   map.canvas.onkeydown = (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey) return;
-    const { key } = event, { span, length, chosen } = map;
-    const jump = { PageUp: -span, PageDown: span, Home: -length, End: length }[key];
+    const { key } = event, { inView, length, chosen } = map;
+    const jump = { PageUp: -inView, PageDown: inView, Home: -length, End: length }[key];
     const step = jump ? [jump, 0] : ARROWS[key], factor = { "+": 0.5, "=": 0.5, "-": 2 }[key];
     if (step) {
-      const at = clamp((chosen?.at ?? map.start + Math.floor(span / 2)) + step[0], length);
+      const at = clamp((chosen?.at ?? map.start + Math.floor(inView / 2)) + step[0], length);
       const row = chosen?.mutant ? ORDER.indexOf(chosen.mutant) + step[1] : 0;
       choose({ at, mutant: ORDER[clamp(row, ORDER.length)] });
       map.reveal(at);

@@ -39,13 +39,13 @@ function listVariants(variants, complete) {
   }));
 }
 
-// The spans of a lane whose labels have pages of their own, such as Pfam's domains.
+// The ranges of a lane whose labels have pages of their own, such as Pfam's domains.
 function listLinked(lane) {
   const found = new Map();
-  for (const { start, end, label, name } of lane.spans) {
+  for (const { start, end, label, name } of lane.ranges) {
     label.split("|").forEach((id, at) => {
       const { ranges } = found.get(id) ?? found.set(id, { title: name?.split("|")[at] ?? id, ranges: [] }).get(id);
-      // A span ends wherever another begins to overlap it.
+      // A range ends wherever another begins to overlap it.
       if (ranges.at(-1)?.[1] === start - 1) ranges.at(-1)[1] = end;
       else ranges.push([start, end]);
     });
@@ -74,8 +74,8 @@ function describe({ protein, variants }, cell) {
   const change = `${site}${mutant}: ${score === null ? "no score" : (score / 1000).toFixed(3)}`;
   const lines = [!mutant ? site : mutant === protein.sequence[at] ? `${site}: the wild type` : change];
   if (lane) {
-    const span = lane.spans?.find((one) => one.start <= at + 1 && at < one.end);
-    const value = lane.values ? lane.values[at] : span?.name ?? span?.label;
+    const range = lane.ranges?.find((one) => one.start <= at + 1 && at < one.end);
+    const value = lane.values ? lane.values[at] : range?.name ?? range?.label;
     lines.push(`${lane.title}${lane.caveat ? ` (${lane.caveat})` : ""}: ${String(value ?? "none known").replaceAll("|", ", ")}`);
   }
   const yours = variants.filter((one) => one.position === at + 1).slice(0, 5);
@@ -108,7 +108,7 @@ function followAddress(map) {
   }
   if (first) map.show(first - 1, last - first + 1);
   map.onchange = () => {
-    const { chosen, span, length, canvas } = map, view = chosen || span < length ? canvas.dataset.shown : null;
+    const { chosen, inView, length, canvas } = map, view = chosen || inView < length ? canvas.dataset.shown : null;
     remember({ at: chosen && chosen.at + 1, to: chosen?.mutant ?? null, view });
   };
 }
@@ -144,7 +144,7 @@ try {
   byId("reading").replaceChildren(element("span", { className: "small" }, "Choose a cell to read its score."));
   followAddress(map);
   listen(map);
-  protein.lanes.filter((lane) => lane.link && lane.spans).forEach(listLinked);
+  protein.lanes.filter((lane) => lane.link && lane.ranges).forEach(listLinked);
   byId("about").append(...protein.lanes.map((lane) => element("li", {}, element("b", {}, lane.title), `: ${lane.about}.`)));
   if (byId("yours")) listVariants(variants, tracks.every((track) => track.complete));
 } catch (error) {

@@ -3,30 +3,29 @@
 from typing import NamedTuple
 
 import numpy as np
-from sapannot_plugins.common.papers import CHEN, HU
-from sapannot_plugins.svm import tuning
 
-from sapannot.learn.folds import gene_folds
-from sapannot.learn.labels import Labelled
-from sapannot.learn.metrics import mcc
-from sapannot.learn.sampling import gene_draws, search_sample
-from sapannot.learn.selection import Learner, columns_of, rows_of
-from sapannot.learn.train import fit_features
-from sapannot.plugin.base import TrainingSet
-from sapannot.study.report import (
-    MCC_AXIS,
+from sapannot import State, TrainingSet, gene_folds, search_sample
+from sapannot.study import (
     THEIR_WAY,
     UNSEEN,
     Finding,
     Plot,
     Report,
     Section,
+    Setup,
     Table,
     Verdict,
+    columns_of,
+    gene_draws,
+    mcc,
+    rows_of,
 )
-from sapannot.study.sampling import Setup, check_folds, draw
 
-SEARCH = {"population": tuning.POPULATION, "generations": tuning.GENERATIONS}
+from ..common.papers import CHEN, HU
+from ..svm import tuning
+from .sampling import check_folds, draw
+from .words import MCC_AXIS, TERMS
+
 _SAMPLE = (3167, 1833)
 # TP, FN, FP, TN, accuracy and MCC. The paper swaps FN and TN in the last two rows.
 _PAPER = {
@@ -55,13 +54,11 @@ class _Sample(NamedTuple):
     """Some `rows` of the labels. As in the paper, motifs and rates come from all the labels."""
 
     setup: Setup
-    labelled: Labelled
     rows: np.ndarray
 
     def table(self, training: np.ndarray) -> TrainingSet:
-        registry, workers, seed, _, search = self.setup
-        table = rows_of(fit_features(registry, CHEN, self.labelled, training, seed)[1], self.rows)
-        return table._replace(workers=workers, search=search)
+        table = self.setup.table(CHEN, self.setup.labelled, training)
+        return rows_of(table, self.rows)._replace(workers=self.setup.workers)
 
 
 def _in_hu(table: TrainingSet) -> np.ndarray:
@@ -70,8 +67,8 @@ def _in_hu(table: TrainingSet) -> np.ndarray:
 
 def _their_way(drawn: _Sample) -> _Outcome:
     """Features are fitted on all rows, and the searches maximise the accuracy that is reported."""
-    count, tree = len(drawn.rows), Learner(drawn.setup.registry, "tree")
-    table = drawn.table(np.ones(len(drawn.labelled.labels), bool))
+    count, tree = len(drawn.rows), drawn.setup.learner("tree")
+    table = drawn.table(np.ones(len(drawn.setup.labelled.labels), bool))
     by_variant = table._replace(groups=np.arange(count))
     sample, folds = search_sample(by_variant, count)
     calls = [
@@ -84,6 +81,14 @@ def _their_way(drawn: _Sample) -> _Outcome:
     return _Outcome(table, np.array(calls)[:, np.argsort(sample.groups)], [choices])
 
 
+def _choice(state: State, columns: int) -> tuning.Choice:
+    """What the search behind a fitted SVM chose."""
+    cost, gamma, _ = state["parameters"]
+    return tuning.Choice(
+        np.isin(np.arange(columns), state["column"]), cost, gamma, state["history"]
+    )
+
+
 def _in_unseen_genes(drawn: _Sample, every_fold: np.ndarray) -> _Outcome:
     folds = every_fold[drawn.rows]
     calls, choices = np.zeros((len(_PAPER), len(folds)), bool), []
@@ -91,16 +96,10 @@ def _in_unseen_genes(drawn: _Sample, every_fold: np.ndarray) -> _Outcome:
         table, states = drawn.table(every_fold != fold), []
         parts = (columns_of(table, _in_hu(table)), table, table, table)
         for row, name, part in zip(calls, ("tree", "tree", "svm", "umda-svm"), parts, strict=True):
-            learner = Learner(drawn.setup.registry, name)
+            learner = drawn.setup.learner(name)
             states.append(learner.fit(rows_of(part, folds != fold)))
             row[folds == fold] = learner.log_odds(states[-1], part.values[folds == fold]) > 0
-        every = np.arange(len(table.columns))
-        choices.append(
-            [
-                tuning.Choice(np.isin(every, s["column"]), *s["parameters"][:2], s["history"])
-                for s in states[2:]
-            ]
-        )
+        choices.append([_choice(state, len(table.columns)) for state in states[2:]])
     return _Outcome(table, calls, choices)
 
 
@@ -180,7 +179,7 @@ def _searches(outcomes: dict[str, _Outcome]) -> Section:
         f"the result in {UNSEEN}": [None] * (len(history) - 1) + [float(unseen.mean())],
     }
     title, labels = "UMDA's best accuracy in each generation", list(map(str, range(len(history))))
-    plots = [Plot("lines", title, "generation", "accuracy", labels, series, span=history[:1])]
+    plots = [Plot("lines", title, "generation", "accuracy", labels, series, extent=history[:1])]
     kept = np.sum([one.mask for one in nested], axis=0)
     counts = np.bincount(kept, minlength=len(nested) + 1).tolist()
     labels = [f"{number} of {len(nested)}" for number in range(len(counts))]
@@ -194,8 +193,9 @@ def _searches(outcomes: dict[str, _Outcome]) -> Section:
     return Section("The searches", text, [Table("searches", "What each chose", rows)], plots)
 
 
-def run(setup: Setup, labelled: Labelled) -> Report:
-    drawn = _Sample(setup, labelled, draw(labelled.labels, _SAMPLE, setup, "labels"))
+def run(setup: Setup) -> Report:
+    labelled = setup.labelled
+    drawn = _Sample(setup, draw(labelled.labels, _SAMPLE, setup, "labels"))
     folds = gene_folds(labelled.batch.pack)[labelled.batch.protein]
     check_folds(labelled.labels[drawn.rows], folds[drawn.rows])
     outcomes = {THEIR_WAY: _their_way(drawn), UNSEEN: _in_unseen_genes(drawn, folds)}
@@ -214,4 +214,4 @@ def run(setup: Setup, labelled: Labelled) -> Report:
         " Engineering 5, 472-476."
     )
     sections = [_performance(outcomes), _searches(outcomes)]
-    return Report("Chen et al., rerun", source, findings, sections)
+    return Report("Chen et al., rerun", source, findings, sections, TERMS)

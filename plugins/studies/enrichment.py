@@ -6,11 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import chi2_contingency
 
-from sapannot.learn.folds import gene_names
-from sapannot.learn.labels import Labelled
-from sapannot.learn.sampling import gene_draws
-from sapannot.scoring.features import Features
-from sapannot.study.report import Finding, Plot, Row, Section, Table, Verdict
+from sapannot import gene_names
+from sapannot.study import Finding, Labelled, Plot, Row, Section, Setup, Table, Verdict, gene_draws
 
 # The paper's deleterious and neutral variants, and its odds ratio.
 _SITES = {
@@ -96,13 +93,14 @@ def _plot(title: str, name: str, rows: Sequence[Row]) -> Plot:
 class Survey:
     """Counts a sample's variants by the values of columns."""
 
-    def __init__(self, features: Features, data: Labelled, seed: int) -> None:
-        self._features, self._data = features, data
-        self._draws = gene_draws(gene_names(features.pack)[data.batch.protein], seed).astype(float)
+    def __init__(self, setup: Setup, data: Labelled) -> None:
+        self._setup, self._data = setup, data
+        genes = gene_names(data.batch.pack)[data.batch.protein]
+        self._draws = gene_draws(genes, setup.seed).astype(float)
 
     def _inside(self, name: str, *categories: str) -> np.ndarray:
         """1, 0 or NaN: a flag's value, or whether a column has one of some categories."""
-        (column,) = self._features.select([name])
+        column = self._setup.column(name)
         values = column.compute(self._data.batch)
         if not categories:
             return values
@@ -139,10 +137,9 @@ class Survey:
 
     def interactions(self) -> tuple[list[Finding], list[Section]]:
         """Positions are counted here, not variants."""
-        once = np.zeros(len(self._data.labels), bool)
-        once[np.unique(2 * self._data.batch.residue + self._data.labels, return_index=True)[1]] = (
-            True
-        )
+        sites = np.column_stack([self._data.batch.residue, self._data.labels])
+        once = np.zeros(len(sites), bool)
+        once[np.unique(sites, axis=0, return_index=True)[1]] = True
         rows, found = [], []
         for name, (*ratios, paper) in _INTERACTIONS.items():
             inside = np.where(once, self._inside(f"interaction.{name}"), np.nan)

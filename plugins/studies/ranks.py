@@ -5,12 +5,23 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from scipy.special import entr
 
-from sapannot.learn.sampling import random_folds
-from sapannot.learn.selection import Learner, columns_of, rows_of, undersampled
-from sapannot.plugin.base import TrainingSet
-from sapannot.study.balance import PAPER_FOLDS, Attributes
-from sapannot.study.report import THEIR_WAY, UNSEEN, Finding, Plot, Section, Table, Verdict
-from sapannot.study.sampling import Setup
+from sapannot import TrainingSet
+from sapannot.study import (
+    THEIR_WAY,
+    UNSEEN,
+    Finding,
+    Plot,
+    Section,
+    Setup,
+    Table,
+    Verdict,
+    columns_of,
+    random_folds,
+    rows_of,
+    undersampled,
+)
+
+from .balance import PAPER_FOLDS, Attributes
 
 _PSIC = "conservation.psic"
 # Accuracy of 1R, and bits of information gain.
@@ -121,7 +132,7 @@ def study_ranks(setup: Setup, everything: Attributes) -> tuple[list[Finding], li
     kept = undersampled(everything.data.labels, 100, setup.seed)
     data, genes = rows_of(everything.data, kept), everything.folds[kept]
     variants = random_folds(np.arange(len(genes)), PAPER_FOLDS, np.random.default_rng(setup.seed))
-    rule, masks = Learner(setup.registry, "oner"), np.eye(len(data.columns), dtype=bool)
+    rule, masks = setup.learner("oner"), np.eye(len(data.columns), dtype=bool)
 
     def each(measure: Callable[[TrainingSet], float]) -> dict[str, float]:
         alone = (columns_of(data, mask) for mask in masks)

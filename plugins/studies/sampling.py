@@ -1,25 +1,13 @@
-"""The options of a study, and the samples that it draws."""
+"""The samples that a study draws."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from sapannot.errors import DataError
-from sapannot.plugin.registry import Registry
-from sapannot.runners import Workers
+from sapannot import DataError
+from sapannot.study import Setup
 
 _FEWEST = 25
-
-
-class Setup(NamedTuple):
-    """`share` is the part of the paper's sample to draw, and `search` the size of each search."""
-
-    registry: Registry
-    workers: Workers
-    seed: int
-    share: float
-    search: Mapping[str, int]
 
 
 def draw(labels: np.ndarray, counts: Sequence[int], setup: Setup, what: str) -> np.ndarray:

@@ -7,21 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.learn.metrics import mcc
-from sapannot.learn.sampling import random_folds
-from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
-from sapannot.plugin.base import TrainingSet
-from sapannot.study.report import (
-    MCC_AXIS,
+from sapannot import TrainingSet
+from sapannot.study import (
     THEIR_WAY,
     UNSEEN,
     Finding,
+    Learner,
     Plot,
     Section,
+    Setup,
     Table,
     Verdict,
+    balanced,
+    columns_of,
+    mcc,
+    random_folds,
+    rows_of,
+    select_columns,
 )
-from sapannot.study.sampling import Setup
+
+from .words import MCC_AXIS
 
 SETS = ("1 all", "2 structure", "3 sequence", "4 sequence, no PSIC", "5 PSIC alone")
 PAPER_FOLDS = 10
@@ -143,14 +148,14 @@ def _table(name: str, caption: str, figures: Mapping[str, Sequence]) -> Table:
 
 
 def study_balance(setup: Setup, sets: Sequence[Attributes]) -> tuple[list[Finding], list[Section]]:
-    measure = partial(_cell, Learner(setup.registry, "tree"))
+    measure = partial(_cell, setup.learner("tree"))
     cells = list(setup.workers.map(measure, list(product(sets, _LEVELS)), "attribute sets"))
     figures = np.array([cell[:-1] for cell in cells]).T.reshape(-1, len(SETS), len(_LEVELS))
-    values, span = figures.tolist(), [figures.min().item(), figures.max().item(), 0.21]
+    values, extent = figures.tolist(), [figures.min().item(), figures.max().item(), 0.21]
     axes, apart = ("undersampling of the larger class", MCC_AXIS), [_LEVEL_NAMES[_WEIGHTED]]
     titles = (f"MCC on {t} tests, {way}" for t in _TESTS for way in (THEIR_WAY, UNSEEN))
     plots = [
-        Plot("lines", title, *axes, _LEVEL_NAMES, _by_set(one), span=span, apart=apart)
+        Plot("lines", title, *axes, _LEVEL_NAMES, _by_set(one), extent=extent, apart=apart)
         for title, one in zip(titles, values, strict=True)
     ]
     plots[0].marks = _by_set(_PAPER)

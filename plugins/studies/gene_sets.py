@@ -7,14 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sapannot.errors import DataError
-from sapannot.files import StrPath, open_text
-from sapannot.learn.label_files import top_lines
-from sapannot.learn.labels import Labelled
-from sapannot.lists.cells import read_table
-from sapannot.pack.store import Pack
-from sapannot.study.enrichment import odds_ratio
-from sapannot.study.report import Finding, Row, Section, Table, Verdict
+from sapannot import DataError, Pack, open_text, read_table
+from sapannot.study import Finding, Labelled, Row, Section, Table, Verdict
+
+from .enrichment import odds_ratio
 
 # The proteins of each set, by its identifier and its name.
 GeneSets = Mapping[tuple[str, str], set[int]]
@@ -42,9 +38,10 @@ _TERMS = {
 _LISTED, _REST = 10, "without its largest gene"
 
 
-def _members(path: StrPath) -> Iterator[tuple[str, str, str]]:
+def _members(path: str | Path) -> Iterator[tuple[str, str, str]]:
     """(identifier, name, gene) from GO's GAF, from GMT or from a table."""
-    gaf = "".join(top_lines(path)).lstrip().startswith("!gaf-version")
+    with open_text(path) as file:
+        gaf = file.read(1000).lstrip().startswith("!gaf-version")
     if not (gaf or ".gmt" in map(str.lower, Path(path).suffixes)):
         for _, row in read_table(path, ("gene", "set"), aliases=_ALIASES):
             yield row["set"], row.get("name", ""), row["gene"]
@@ -64,7 +61,7 @@ def _members(path: StrPath) -> Iterator[tuple[str, str, str]]:
                 yield cells[4], "", cells[2]
 
 
-def read_gene_sets(pack: Pack, path: StrPath) -> GeneSets:
+def read_gene_sets(pack: Pack, path: str | Path) -> GeneSets:
     if not Path(path).is_file():
         raise DataError(f"{path}: gene sets must be in a file, and this is none")
     sets: dict[tuple[str, str], set[int]] = {}
@@ -75,6 +72,12 @@ def read_gene_sets(pack: Pack, path: StrPath) -> GeneSets:
     if not sets:
         raise DataError(f"{path}: no member of a set is a gene symbol or accession in the pack")
     return sets
+
+
+def read_files(pack: Pack, paths: Sequence[str]) -> dict[str, GeneSets]:
+    """By title. A report may be passed on, so it names a file's folder only where it must."""
+    short = len({Path(path).name for path in paths}) == len(paths)
+    return {Path(path).name if short else path: read_gene_sets(pack, path) for path in paths}
 
 
 def _row(title: str, proteins: set[int], counts: np.ndarray, totals: np.ndarray) -> Row:

@@ -3,30 +3,26 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from sapannot_plugins.common import papers
 
-from sapannot.learn.folds import gene_folds
-from sapannot.learn.labels import Labelled
-from sapannot.learn.sampling import portable
-from sapannot.learn.selection import columns_of, rows_of
-from sapannot.learn.train import fit_features
-from sapannot.scoring.features import Features
-from sapannot.study.balance import Attributes, study_balance
-from sapannot.study.enrichment import Survey
-from sapannot.study.gene_sets import GeneSets, study_gene_sets
-from sapannot.study.ranks import study_ranks
-from sapannot.study.report import Report, Section, Table
-from sapannot.study.sampling import Setup, check_folds, draw
+from sapannot import gene_folds
+from sapannot.study import Labelled, Report, Section, Setup, Table, columns_of, rows_of
 
-SEARCH = {"population": 10, "generations": 5}
+from ..common import papers
+from .balance import Attributes, study_balance
+from .enrichment import Survey
+from .gene_sets import GeneSets, study_gene_sets
+from .ranks import study_ranks
+from .sampling import check_folds, draw
+from .words import TERMS
+
 # Neutral and deleterious variants, and their proteins.
 _ALL, _WITH_STRUCTURE = (4217, 10419), (609, 3212)
 _PROTEINS = ((1256, 893), (295, 299))
 
 
-def _structured(setup: Setup, features: Features, data: Labelled) -> np.ndarray:
+def _structured(setup: Setup, data: Labelled) -> np.ndarray:
     """The rows of the smaller sample."""
-    known = np.flatnonzero(~np.isnan(features.select(["structure.rsa"])[0].compute(data.batch)))
+    known = np.flatnonzero(~np.isnan(setup.column("structure.rsa").compute(data.batch)))
     return known[draw(data.labels[known], _WITH_STRUCTURE, setup, "labels with a structure")]
 
 
@@ -56,14 +52,12 @@ def _samples(samples: Sequence[Labelled], empty: Sequence[str]) -> Section:
     return Section("The variants (Table 1)", text, [Table("samples", "The two samples", rows)])
 
 
-def run(setup: Setup, labelled: Labelled, gene_sets: Mapping[str, GeneSets]) -> Report:
-    data = labelled.take(draw(labelled.labels, _ALL, setup, "labels"))
-    features, every = Features(setup.registry, data.batch.pack), np.arange(len(data.labels))
-    structured, folds = _structured(setup, features, data), gene_folds(features.pack)
-    folds = folds[data.batch.protein]
+def run(setup: Setup, gene_sets: Mapping[str, GeneSets]) -> Report:
+    data = setup.labelled.take(draw(setup.labelled.labels, _ALL, setup, "labels"))
+    every, structured = np.arange(len(data.labels)), _structured(setup, data)
+    folds = gene_folds(data.batch.pack)[data.batch.protein]
     check_folds(data.labels[structured], folds[structured])
-    table = fit_features(setup.registry, papers.DOBSON, data, every, setup.seed)[1]
-    table = table._replace(columns=portable(table.columns), search=setup.search)
+    table = setup.table(papers.DOBSON, data, every)
     names, empty = np.array([c.name for c in table.columns]), np.isnan(table.values).all(0)
     sets = [
         Attributes(rows_of(columns_of(table, np.isin(names, wanted) & ~empty), rows), folds[rows])
@@ -75,7 +69,7 @@ def run(setup: Setup, labelled: Labelled, gene_sets: Mapping[str, GeneSets]) -> 
             (papers.DOBSON_CONSERVATION, every),
         )
     ]
-    survey = Survey(features, data, setup.seed)
+    survey = Survey(setup, data)
     parts = [
         ([], [_samples([data, data.take(structured)], names[empty].tolist())]),
         survey.sites(),
@@ -91,4 +85,4 @@ def run(setup: Setup, labelled: Labelled, gene_sets: Mapping[str, GeneSets]) -> 
     )
     findings = [finding for found, _ in parts for finding in found]
     sections = [section for _, written in parts for section in written]
-    return Report("Dobson et al., rerun", source, findings, sections)
+    return Report("Dobson et al., rerun", source, findings, sections, TERMS)
