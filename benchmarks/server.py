@@ -19,7 +19,7 @@ import numpy as np
 
 import sapannot
 from sapannot.server.protein import locus
-from sapannot.server.sources import MOST_SCORED
+from sapannot.server.served_tracks import MOST_SCORED
 from sapannot.tracks.saturation import coding_blocks
 
 FEATURES = "/das/sapannot_GRCh38/features?segment="

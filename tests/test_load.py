@@ -5,7 +5,7 @@ import threading
 import pytest
 from helpers import vcf
 
-from sapannot.server import sources, user_vcf
+from sapannot.server import served_tracks, user_vcf
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
 
@@ -16,13 +16,15 @@ FEATURES = "/das/{}/features?".format
 def app(annotator, tmp_path_factory):
     folder = tmp_path_factory.mktemp("load")
     (folder / "x.vcf").write_text(vcf(*(f"7 {position} A C" for position in range(1, 1001))))
-    track = user_vcf.UserSource(annotator, folder / "x.vcf", "x", [])
+    track = user_vcf.UserTrack(annotator, folder / "x.vcf", "x", [])
     return create_app(Site(annotator, [track], Settings("")))
 
 
 def test_a_repeated_segment_is_worked_out_once_and_the_reply_stays_bounded(app, monkeypatch):
-    calls, features = [], sources.Source.features
-    monkeypatch.setattr(sources.Source, "features", lambda *a: calls.append(a) or features(*a))
+    calls, features = [], served_tracks.ServedTrack.das_features
+    monkeypatch.setattr(
+        served_tracks.ServedTrack, "das_features", lambda *a: calls.append(a) or features(*a)
+    )
     for segment, count in (("7:140753336,140753336", 300), ("7:140734597,140924703", None)):
         text = app.test_client().get(FEATURES("sapannot_GRCh38") + f"segment={segment};" * 100).text
         assert text.count("<SEGMENT ") == 100

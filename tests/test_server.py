@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from sapannot import Substitutions
 from sapannot.files import BGZF_END
-from sapannot.server.igv_features import igv_variant
+from sapannot.server.igv_variants import igv_variant
 from sapannot.server.live_vcf import LiveVcf, _bgzf
 from sapannot.server.load import MOST_DOWNLOADS
 from sapannot.tracks import colours

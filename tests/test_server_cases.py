@@ -15,7 +15,7 @@ from sapannot.report.annotated import with_genes
 from sapannot.server import lists
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.user_vcf import UserTrack
 
 CASE = vcf(
     "7 140753336 A T . GT 1/1",
@@ -44,7 +44,7 @@ def file(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(context, file):
-    track = UserSource(with_genes(context), file, "case", [])
+    track = UserTrack(with_genes(context), file, "case", [])
     return create_app(Site(context, [track], Settings(""))).test_client()
 
 
@@ -180,5 +180,5 @@ def test_a_refusal_is_in_plain_words(client, name):
 def test_a_vcf_of_no_known_assembly_is_no_track(context, tmp_path):
     (file := tmp_path / "x.vcf").write_text(vcf("1 10583 G A", header=""))
     with pytest.raises(DataError, match="give --assembly"):
-        UserSource(context, file, "x", [])
-    assert UserSource(Context(assembly="hg19"), file, "x", []).assembly.name == "GRCh37"
+        UserTrack(context, file, "x", [])
+    assert UserTrack(Context(assembly="hg19"), file, "x", []).assembly.name == "GRCh37"

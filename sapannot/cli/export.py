@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sapannot.cli.options import add_jobs, context_of, say
-from sapannot.cli.tracks import add_tracks, local_igv, user_sources
+from sapannot.cli.tracks import add_tracks, local_igv, read_tracks
 from sapannot.errors import UsageError
 from sapannot.runners import open_workers
 from sapannot.server.export import Export, store_summaries, write_export
@@ -38,6 +38,6 @@ def run(options: Namespace) -> None:
             hub_email = None if options.plain_names else options.email
             folder, igv = options.output or Path("tracks"), local_igv(options)
             export = Export(folder, options.region, options.url, hub_email, igv)
-            lines = write_export(context, export, user_sources(context, options), workers)
+            lines = write_export(context, export, read_tracks(context, options), workers)
         for line in lines:
             say(line)

@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from sapannot.cli.options import context_of, say
-from sapannot.cli.tracks import add_tracks, local_igv, user_sources
+from sapannot.cli.tracks import add_tracks, local_igv, read_tracks
 from sapannot.report.annotated import with_genes
 from sapannot.server.listen import addresses, listening
 from sapannot.server.site import LOOPBACK_NAMES, Settings, Site
@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
     shared = host not in LOOPBACK_NAMES
     hosts = [host, *options.allow_host]
     settings = Settings(options.email, hosts, shared, options.allow_origin, igv)
-    tracks = user_sources(with_genes(context), options)
+    tracks = read_tracks(with_genes(context), options)
     server = listening(Site(context, tracks, settings), host, options.port)
     if shared and tracks:
         say(f"warning: whoever can reach {host} can read the variants of your VCFs")

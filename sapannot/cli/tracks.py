@@ -7,7 +7,7 @@ from pathlib import Path
 from sapannot.cli.options import add_scoring, say
 from sapannot.context import Context
 from sapannot.errors import DataError
-from sapannot.server.user_vcf import UserSource, track_names
+from sapannot.server.user_vcf import UserTrack, track_names
 
 
 def _email(text: str) -> str:
@@ -35,10 +35,10 @@ def local_igv(options: Namespace) -> Path | None:
     return options.igv and options.igv.absolute()
 
 
-def user_sources(context: Context, options: Namespace) -> list[UserSource]:
-    sources = []
+def read_tracks(context: Context, options: Namespace) -> list[UserTrack]:
+    tracks = []
     keep = [key for keys in options.keep_info for key in keys.split(",") if key]
     for path, name in zip(options.vcfs, track_names(options.vcfs), strict=True):
-        sources.append(UserSource(context, path, name, keep))
-        say(f"track {name}: {sources[-1].summary}")
-    return sources
+        tracks.append(UserTrack(context, path, name, keep))
+        say(f"track {name}: {tracks[-1].summary}")
+    return tracks

@@ -14,20 +14,20 @@ from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.annotate import Annotations
 from sapannot.server import load, protein
-from sapannot.server.features import Kind
-from sapannot.server.igv_features import igv_variant
+from sapannot.server.das_features import Kind
+from sapannot.server.igv_variants import igv_variant
 from sapannot.server.marks import marked_variants
+from sapannot.server.served_tracks import MOST_LISTED, Budget, Segment, ServedTrack
 from sapannot.server.site import (
     assembly_named,
     segment_of,
     site,
-    source_named,
+    track_named,
     user_tracks,
-    visible_sources,
+    visible_tracks,
     whole_number,
 )
-from sapannot.server.sources import MOST_LISTED, Budget, Segment, Source
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.user_vcf import UserTrack
 from sapannot.vcf.region import Region
 
 routes = Blueprint("api", __name__, url_prefix="/api")
@@ -60,10 +60,10 @@ def explained(text: str, assembly: Assembly) -> dict[str, Any]:
 
 
 @routes.get("/sources")
-def sources() -> list[dict[str, Any]]:
+def track_list() -> list[dict[str, Any]]:
     return [
         {"name": s.name, "assembly": s.assembly and s.assembly.name, "description": s.description}
-        for s in visible_sources()
+        for s in visible_tracks()
     ]
 
 
@@ -85,56 +85,56 @@ def protein_variants(name: str) -> list[dict[str, Any]]:
     return [marked_variants(track, number) for track in user_tracks()]
 
 
-def _features(source: Source, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
-    load.announce(source.changes(segment))
-    tables = source.features(segment, Budget(), *choices)
-    found = (feature for table in tables for feature in table.dicts(request.url_root))
-    return sorted(found, key=lambda feature: feature["start"])
+def _das_features(track: ServedTrack, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
+    load.announce(track.changes(segment))
+    tables = track.das_features(segment, Budget(), *choices)
+    found = (das_feature for table in tables for das_feature in table.dicts(request.url_root))
+    return sorted(found, key=lambda das_feature: das_feature["start"])
 
 
-@routes.get("/region/<track>/<region>")
-def region_features(track: str, region: str) -> dict[str, Any]:
-    source = source_named(track)
-    segment = segment_of(source, Region.parse(region[:200]))
+@routes.get("/region/<track_name>/<region>")
+def region_features(track_name: str, region: str) -> dict[str, Any]:
+    track = track_named(track_name)
+    segment = segment_of(track, Region.parse(region[:200]))
     bins = whole_number("bins", request.args["bins"]) if "bins" in request.args else 0
     where = {"segment": segment.name, "start": segment.start + 1, "end": segment.end}
-    return {"source": track, **where, "features": _features(source, segment, bins)}
+    return {"source": track_name, **where, "features": _das_features(track, segment, bins)}
 
 
-def _count_truncating(track: UserSource, segment: Segment, found: list[dict[str, Any]]) -> None:
+def _count_truncating(track: UserTrack, segment: Segment, found: list[dict[str, Any]]) -> None:
     """A bin's highest score says nothing of its stops and frameshifts, which have none."""
-    bins = [feature for feature in found if feature["type"] == Kind.summary.name]
+    bins = [das_feature for das_feature in found if das_feature["type"] == Kind.summary.name]
     # A record belongs to the bin in which it starts, however far another one reaches.
-    edges = pairwise([*(feature["start"] - 1 for feature in bins), segment.end])
-    for feature, (start, end) in zip(bins, edges, strict=True):
-        feature["truncating"] = track.truncating(segment._replace(start=start, end=end)) or None
+    edges = pairwise([*(das_feature["start"] - 1 for das_feature in bins), segment.end])
+    for das_feature, (start, end) in zip(bins, edges, strict=True):
+        das_feature["truncating"] = track.truncating(segment._replace(start=start, end=end)) or None
 
 
-@routes.get("/igv/<track>/<any(variants, highest, mean):what>")
-def igv(track: str, what: str) -> list[dict[str, Any]]:
+@routes.get("/igv/<track_name>/<any(variants, highest, mean):what>")
+def igv(track_name: str, what: str) -> list[dict[str, Any]]:
     """For `sourceType: "custom"`, which may ask past either end and for fractions of a base."""
-    source, contig = source_named(track), request.args.get("chr", "")
-    source = source.called if isinstance(source, UserSource) else source
+    track, contig = track_named(track_name), request.args.get("chr", "")
+    track = track.called if isinstance(track, UserTrack) else track
     try:
         start, end = (int(float(request.args[key])) for key in ("start", "end"))
     except (KeyError, ValueError, OverflowError):
         raise UsageError("give chr, and start and end as numbers") from None
-    segment = segment_of(source, Region(contig))
+    segment = segment_of(track, Region(contig))
     segment = segment._replace(start=max(start, 0), end=min(end + 1, segment.end))
     if segment.start >= segment.end:
         return []
     if what == "variants":
-        many = source.changes(segment) > MOST_LISTED // 5
-        found = _features(source, segment, _IGV_BINS * many)
-        if isinstance(source, UserSource):
-            _count_truncating(source, segment, found)
-        shown = [igv_variant(feature, source.private) for feature in found]
+        many = track.changes(segment) > MOST_LISTED // 5
+        found = _das_features(track, segment, _IGV_BINS * many)
+        if isinstance(track, UserTrack):
+            _count_truncating(track, segment, found)
+        shown = [igv_variant(das_feature, track.private) for das_feature in found]
     else:
         # A sample has no highest score.
         kinds, key = ([Kind.summary], "score") if what == "highest" else (tuple(Kind)[-2:], "mean")
-        found = [f for f in _features(source, segment, _IGV_BINS, kinds) if key in f]
-        shown = [{"value": feature[key]} for feature in found]
+        found = [f for f in _das_features(track, segment, _IGV_BINS, kinds) if key in f]
+        shown = [{"value": das_feature[key]} for das_feature in found]
     return [
-        {**properties, "chr": contig, "start": feature["start"] - 1, "end": feature["end"]}
-        for feature, properties in zip(found, shown, strict=True)
+        {**properties, "chr": contig, "start": das_feature["start"] - 1, "end": das_feature["end"]}
+        for das_feature, properties in zip(found, shown, strict=True)
     ]

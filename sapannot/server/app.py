@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 from sapannot import __version__
 from sapannot.errors import DataError, UsageError
 from sapannot.server import api, das, lists, load, pages, track_files
-from sapannot.server.site import Site, find_source, origin_is_trusted, site
+from sapannot.server.site import Site, find_track, origin_is_trusted, site
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_URL
 
@@ -37,9 +37,9 @@ def _guarded(response: Response) -> Response:
     headers.setdefault("Cache-Control", "no-store")
     if not request.path.startswith(_DATA_PATHS) or g.get("foreign_host"):
         return response
-    if request.method == "OPTIONS" and "track" in (request.view_args or {}):
+    if request.method == "OPTIONS" and "track_name" in (request.view_args or {}):
         # No view runs for a preflight, so none has told whether the track is private.
-        find_source(request.view_args["track"])  # type: ignore[index]
+        find_track(request.view_args["track_name"])  # type: ignore[index]
     if not g.get("private"):
         headers["Access-Control-Allow-Origin"] = "*"
     else:

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from sapannot.output import text
 from sapannot.output.text import Field, Part
-from sapannot.server import features
-from sapannot.server.features import Kind, Table
+from sapannot.server import das_features
+from sapannot.server.das_features import DasTable, Kind
 from sapannot.tracks.colours import DELETERIOUS, GREY, MIDDLE, NEUTRAL
 
 _NOT_XML = re.compile("[\x01-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -58,7 +58,7 @@ def _between(before: str, field: Field, after: str, missing: str = "") -> list[P
     return [*text.relabelled(field, before, missing, _escaped), closing]
 
 
-def feature_elements(table: Table, root: str) -> str:
+def das_feature_elements(table: DasTable, root: str) -> str:
     """`root` is the server's URL."""
     count, start = len(table.start), text.numerals(table.start + 1)
     end = start if (table.end == table.start + 1).all() else text.numerals(table.end)
@@ -81,7 +81,7 @@ def feature_elements(table: Table, root: str) -> str:
             parts += _between(f"<NOTE>{name}=", field, "</NOTE>")
     link = f'<LINK href="{plain(quote(root, "/:[]%"))}'
     parts += _between(link, table.link, '">Explanation</LINK>')
-    return text.join([*parts, features.constant("</FEATURE>", count)])
+    return text.join([*parts, das_features.constant("</FEATURE>", count)])
 
 
 def _glyph(kind: Kind) -> str:

@@ -13,7 +13,7 @@ from sapannot.genes.contigs import UCSC_MITOCHONDRION
 from sapannot.runners import Workers
 from sapannot.server.export_page import LOCAL_IGV, export_page
 from sapannot.server.opening import opening_locus
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.user_vcf import UserTrack
 from sapannot.tracks.browsers import Files, contig_names
 from sapannot.tracks.export import (
     chosen_blocks,
@@ -46,7 +46,7 @@ def store_summaries(
         yield f"wrote {Overview(context.scorer, assembly).store(blocks, workers, folder)}"
 
 
-def _one_assembly(context: Context, tracks: Sequence[UserSource]) -> Assembly:
+def _one_assembly(context: Context, tracks: Sequence[UserTrack]) -> Assembly:
     assembly = (tracks or context.candidates("the export"))[0].assembly
     for track in tracks:
         if track.assembly.name != assembly.name:
@@ -68,7 +68,7 @@ def _settling(assembly: Assembly) -> str:
 
 
 def write_export(
-    context: Context, export: Export, tracks: Sequence[UserSource], workers: Workers
+    context: Context, export: Export, tracks: Sequence[UserTrack], workers: Workers
 ) -> Iterator[str]:
     folder, regions, url, email, igv = export
     assembly, hub = _one_assembly(context, tracks), email is not None

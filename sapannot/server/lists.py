@@ -15,8 +15,8 @@ from sapannot.report.tally import columns_of
 from sapannot.server.load import computed_reply
 from sapannot.server.marks import RESIDUE
 from sapannot.server.ranked import SORTS, View
-from sapannot.server.site import source_named, whole_number
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.site import track_named, whole_number
+from sapannot.server.user_vcf import UserTrack
 
 routes = Blueprint(
     "lists",
@@ -28,12 +28,12 @@ routes = Blueprint(
 _ROW_BYTES = 300
 
 
-def _track(name: str) -> UserSource:
-    source = source_named(name)
-    return source if isinstance(source, UserSource) else abort(404, "only a VCF has a ranked list")
+def _track(name: str) -> UserTrack:
+    track = track_named(name)
+    return track if isinstance(track, UserTrack) else abort(404, "only a VCF has a ranked list")
 
 
-def _ranks(track: UserSource) -> np.ndarray:
+def _ranks(track: UserTrack) -> np.ndarray:
     given = request.args
     tier, sort = (
         whole_number("tier", given["tier"]) if "tier" in given else 0,
@@ -46,7 +46,7 @@ def _ranks(track: UserSource) -> np.ndarray:
     )
 
 
-def _rows(track: UserSource, ranks: np.ndarray) -> Iterator[Values]:
+def _rows(track: UserTrack, ranks: np.ndarray) -> Iterator[Values]:
     stored, ranking = track.stored, track.stored.ranking
     for rank in map(int, ranks):
         values = stored.alleles(int(ranking.offset[rank]))[ranking.alt[rank] - 1]
@@ -65,47 +65,47 @@ def _links(row: Values, assembly: str) -> dict[str, str]:
     return links
 
 
-@routes.get("/list/<track>")
-def page(track: str) -> str:
-    source = _track(track)
-    context = source.context
+@routes.get("/list/<track_name>")
+def page(track_name: str) -> str:
+    track = _track(track_name)
+    context = track.context
     return render_template(
         "list.html",
         **list_frame(context),
-        track=source,
-        assembly=source.assembly.name,
-        tally=source.stored.ranking.tally,
+        track=track,
+        assembly=track.assembly.name,
+        tally=track.stored.ranking.tally,
         hint="Gene, effect or disease",
-        download=url_for(".download", track=track),
-        settings={**list_settings(context), "url": url_for(".rows", track=track)},
+        download=url_for(".download", track_name=track_name),
+        settings={**list_settings(context), "url": url_for(".rows", track_name=track_name)},
     )
 
 
-@routes.get("/api/list/<track>")
-def rows(track: str) -> dict[str, Any]:
-    source = _track(track)
-    ranks = _ranks(source)
+@routes.get("/api/list/<track_name>")
+def rows(track_name: str) -> dict[str, Any]:
+    track = _track(track_name)
+    ranks = _ranks(track)
     pages = max(-(-len(ranks) // PAGE_ROWS), 1)
     number = min(whole_number("page", request.args.get("page", "1")), pages)
     shown = [
         {
             **row,
             **{key: int(row[key]) for key in ("rank", "tier")},
-            **{key: value for key, value in typed(row, source.context.keys).items() if key in row},
-            "links": _links(row, source.assembly.name),
+            **{key: value for key, value in typed(row, track.context.keys).items() if key in row},
+            "links": _links(row, track.assembly.name),
         }
-        for row in _rows(source, ranks[(number - 1) * PAGE_ROWS : number * PAGE_ROWS])
+        for row in _rows(track, ranks[(number - 1) * PAGE_ROWS : number * PAGE_ROWS])
     ]
     return {"total": len(ranks), "page": number, "pages": pages, "rows": shown}
 
 
-@routes.get("/api/list/<track>.tsv")
-def download(track: str) -> Response:
-    source = _track(track)
-    ranks, columns = _ranks(source), columns_of(source.context.keys)
-    cells = ([row.get(column, "") for column in columns] for row in _rows(source, ranks))
-    table = as_table(columns, source.context.keys, cells, source.stored.provenance)
+@routes.get("/api/list/<track_name>.tsv")
+def download(track_name: str) -> Response:
+    track = _track(track_name)
+    ranks, columns = _ranks(track), columns_of(track.context.keys)
+    cells = ([row.get(column, "") for column in columns] for row in _rows(track, ranks))
+    table = as_table(columns, track.context.keys, cells, track.stored.provenance)
     response = computed_reply(table, _ROW_BYTES * len(ranks))
     response.mimetype = "text/tab-separated-values"
-    response.headers["Content-Disposition"] = f'attachment; filename="{source.name}.tsv"'
+    response.headers["Content-Disposition"] = f'attachment; filename="{track.name}.tsv"'
     return response

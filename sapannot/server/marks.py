@@ -20,7 +20,7 @@ from sapannot.pipeline import Found, annotate
 from sapannot.report.annotated import typed
 from sapannot.report.ranking import judged
 from sapannot.residues import LETTERS, THREE_LETTERS
-from sapannot.server.user_vcf import Allele, UserSource
+from sapannot.server.user_vcf import Allele, UserTrack
 
 MOST_MARKED = 20_000
 RESIDUE = re.compile(r"p\.\(?[A-Za-z]{3}(\d+)")
@@ -75,7 +75,7 @@ def _on_transcript(
         yield int(assembly.protein[transcript]), int(residue), row
 
 
-def marked_variants(track: UserSource, protein: int) -> dict[str, Any]:
+def marked_variants(track: UserTrack, protein: int) -> dict[str, Any]:
     """A track's called alleles in a protein, or in a residue that an isoform shares with it."""
     context, assembly, pack, left = track.context, track.assembly, track.assembly.pack, MOST_MARKED
     family = [protein, *np.flatnonzero(pack.parents == protein).tolist()]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
 from sapannot.server import protein
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.user_vcf import UserTrack
 from sapannot.tracks.saturation import coding_blocks
 from sapannot.vcf.region import Region
 
@@ -14,7 +14,7 @@ _FLANK = 100
 _GENE, _RESIDUE = "BRAF", 600
 
 
-def opening_locus(assembly: Assembly, tracks: Sequence[UserSource]) -> str:
+def opening_locus(assembly: Assembly, tracks: Sequence[UserTrack]) -> str:
     """Around the highest score of the user's variants, or else in a coding exon."""
     place = max((track.called.worst() for track in tracks), default=(0, -1))[1]
     number = assembly.pack.find(_GENE)

@@ -16,8 +16,8 @@ from sapannot.server import protein, switch
 from sapannot.server.api import looked_up, protein_named
 from sapannot.server.opening import opening_locus
 from sapannot.server.search import readings, similar_proteins
-from sapannot.server.site import assembly_named, segment_of, site, source_named, user_tracks
-from sapannot.server.sources import Segment
+from sapannot.server.served_tracks import Segment
+from sapannot.server.site import assembly_named, segment_of, site, track_named, user_tracks
 from sapannot.server.variant_page import page_values
 from sapannot.tracks import colours
 from sapannot.tracks.browsers import IGV_HASH, IGV_URL
@@ -49,7 +49,7 @@ for _filter in (colours.shade, plain_words, in_words):
 
 def _segment(text: str, assembly: Assembly) -> Segment:
     """A region, a gene or a protein on the genome."""
-    source, pack = source_named(f"sapannot_{assembly.name}"), site().pack
+    track, pack = track_named(f"sapannot_{assembly.name}"), site().pack
     if assembly.contig_number(text) < 0 and (number := pack.find(text)) is not None:
         text = protein.locus(assembly, number) or abort(
             404, f"{text} is not placed on {assembly.name}"
@@ -63,7 +63,7 @@ def _segment(text: str, assembly: Assembly) -> Segment:
     )
     if chr_m and UCSC_MITOCHONDRION in shown:
         region = region._replace(contig=UCSC_MITOCHONDRION)
-    segment = segment_of(source, region)
+    segment = segment_of(track, region)
     if segment.name not in shown:
         abort(404, f"no VCF is on hg19's chrM; the usual mitochondrial sequence is {MITOCHONDRION}")
     return segment

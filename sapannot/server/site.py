@@ -15,8 +15,8 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.settled import settled_files
 from sapannot.report.annotated import with_genes
 from sapannot.server.live_vcf import LiveVcf
-from sapannot.server.sources import GenomeSource, ProteinSource, Segment, Source
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.served_tracks import GenomeTrack, ProteinTrack, Segment, ServedTrack
+from sapannot.server.user_vcf import UserTrack
 from sapannot.tracks.browsers import REFERENCE_FILES, contig_names
 from sapannot.vcf.region import Region
 
@@ -49,19 +49,21 @@ class Settings(NamedTuple):
 
 
 class Site:
-    def __init__(self, context: Context, tracks: Sequence[UserSource], settings: Settings) -> None:
+    def __init__(self, context: Context, tracks: Sequence[UserTrack], settings: Settings) -> None:
         self.context = context
         #: For a variant's page. Columns on genes would swell the tracks of every possible change.
         self.page_context = with_genes(context)
         self.pack = context.pack
         self.settings = settings
         self.assembly = (tracks or context.candidates("the server"))[0].assembly
-        self.proteins = ProteinSource(context.scorer, self.assembly, context.annotators)
+        self.proteins = ProteinTrack(context.scorer, self.assembly, context.annotators)
         genomes = [
-            GenomeSource(context.scorer, context.assembly(n), context.annotators)
+            GenomeTrack(context.scorer, context.assembly(n), context.annotators)
             for n in self.pack.assemblies
         ]
-        self.sources: dict[str, Source] = {s.name: s for s in (*genomes, self.proteins, *tracks)}
+        self.tracks: dict[str, ServedTrack] = {
+            s.name: s for s in (*genomes, self.proteins, *tracks)
+        }
         self.track_files = {track.name: track.compressed() for track in tracks}
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name
         self.live_vcf = cache(lambda assembly: LiveVcf(context, assembly, contig_names(assembly)))
@@ -69,7 +71,7 @@ class Site:
             ending: cache(partial(lambda write, a: write(a, self.contig_names(a)).encode(), write))
             for ending, write in REFERENCE_FILES.items()
         }
-        self._tracks, self._settled = tracks, self._settled_files()
+        self._user_tracks, self._settled = tracks, self._settled_files()
 
     def _settled_files(self) -> list[Path]:
         assemblies = map(self.context.assembly, self.pack.assemblies)
@@ -81,7 +83,7 @@ class Site:
 
     def contig_names(self, assembly: Assembly) -> dict[int, str]:
         """The contigs of the genome view. hg19's chrM is one if a VCF has records on it."""
-        tracks = (track for track in self._tracks if track.assembly.name == assembly.name)
+        tracks = (track for track in self._user_tracks if track.assembly.name == assembly.name)
         return contig_names(assembly, used=[n for track in tracks for n in track.contigs.values()])
 
 
@@ -96,28 +98,28 @@ def origin_is_trusted() -> bool:
     return own or origin in allowed or "*" in allowed
 
 
-def visible_sources() -> list[Source]:
+def visible_tracks() -> list[ServedTrack]:
     """To other sites the user's tracks do not exist, as even their names may tell of patients."""
-    sources = [s for s in site().sources.values() if not s.private or origin_is_trusted()]
-    g.private = any(source.private for source in sources)
-    return sources
+    tracks = [s for s in site().tracks.values() if not s.private or origin_is_trusted()]
+    g.private = any(track.private for track in tracks)
+    return tracks
 
 
-def user_tracks(assembly: Assembly | None = None) -> list[UserSource]:
-    tracks = (source for source in visible_sources() if isinstance(source, UserSource))
+def user_tracks(assembly: Assembly | None = None) -> list[UserTrack]:
+    tracks = (track for track in visible_tracks() if isinstance(track, UserTrack))
     return [track for track in tracks if not assembly or track.assembly.name == assembly.name]
 
 
-def find_source(name: str) -> Source | None:
-    source = site().sources.get(name)
-    if source and not source.private:
-        return source
-    g.private = any(other.private for other in site().sources.values())
-    return source if origin_is_trusted() else None
+def find_track(name: str) -> ServedTrack | None:
+    track = site().tracks.get(name)
+    if track and not track.private:
+        return track
+    g.private = any(other.private for other in site().tracks.values())
+    return track if origin_is_trusted() else None
 
 
-def source_named(name: str) -> Source:
-    return find_source(name) or abort(404, f"there is no track {name[:60]!r}")
+def track_named(name: str) -> ServedTrack:
+    return find_track(name) or abort(404, f"there is no track {name[:60]!r}")
 
 
 def assembly_named(name: str | None) -> Assembly:
@@ -128,9 +130,9 @@ def assembly_named(name: str | None) -> Assembly:
     return context.assembly(known)
 
 
-def segment_of(source: Source, region: Region) -> Segment:
-    if not (whole := source.whole(region.contig)):
-        abort(404, f"{source.name} has no segment {region.contig[:60]!r}")
+def segment_of(track: ServedTrack, region: Region) -> Segment:
+    if not (whole := track.whole(region.contig)):
+        abort(404, f"{track.name} has no segment {region.contig[:60]!r}")
     if region.start >= whole.end:
         raise UsageError(f"{whole.name} ends at {whole.end:,}")
     return whole._replace(start=region.start, end=min(region.end, whole.end))

@@ -13,7 +13,7 @@ from sapannot.genes.places import LAST_POSITION, place_of
 from sapannot.genes.ranges import CodingMap
 from sapannot.server import protein
 from sapannot.server.api import explained
-from sapannot.server.sources import Segment
+from sapannot.server.served_tracks import Segment
 from sapannot.tracks.saturation import coding_blocks
 from sapannot.vcf.region import Region
 

@@ -13,7 +13,7 @@ from sapannot.arrays import offsets_of
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.lengths import matching_contigs
 from sapannot.server.load import computed_reply
-from sapannot.server.site import assembly_named, site, source_named, user_tracks
+from sapannot.server.site import assembly_named, site, track_named, user_tracks
 from sapannot.tracks.browsers import SNV_WINDOW, Files
 from sapannot.tracks.colours import DELETERIOUS
 
@@ -28,9 +28,9 @@ def _ranged(size: int, read: Callable[[int, int], Any], slow: bool = True) -> Re
     """A file whose bytes are made on request."""
     headers, start, end, status = {"Accept-Ranges": "bytes"}, 0, size, 200
     if request.range and len(request.range.ranges) == 1:
-        if not (span := request.range.range_for_length(size)):
+        if not (asked := request.range.range_for_length(size)):
             raise RequestedRangeNotSatisfiable(size)
-        (start, end), status = span, 206
+        (start, end), status = asked, 206
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     headers["Content-Length"] = str(end - start)
     end = min(end, start + MOST_COMPUTED_BYTES) if slow else end
@@ -47,13 +47,13 @@ def _bytes(data: bytes | mmap) -> Response:
     return _ranged(len(data), read, slow=False)
 
 
-@routes.get("/<track>.vcf.gz", defaults={"ending": ""})
-@routes.get("/<track>.vcf.gz.tbi", defaults={"ending": ".tbi"})
-def vcf(track: str, ending: str) -> Response:
-    source = source_named(track)
-    if source.private:
-        return _bytes(site().track_files[source.name][ending])
-    live = site().live_vcf(source.assembly or abort(404, "a track on proteins has no VCF"))
+@routes.get("/<track_name>.vcf.gz", defaults={"ending": ""})
+@routes.get("/<track_name>.vcf.gz.tbi", defaults={"ending": ".tbi"})
+def vcf(track_name: str, ending: str) -> Response:
+    track = track_named(track_name)
+    if track.private:
+        return _bytes(site().track_files[track.name][ending])
+    live = site().live_vcf(track.assembly or abort(404, "a track on proteins has no VCF"))
     return _bytes(live.index) if ending else _ranged(live.size, live.read)
 
 
@@ -95,8 +95,8 @@ class _Fasta:
             yield piece
 
 
-def _live_track(url: str, source: str, what: str, **settings: Any) -> dict[str, Any]:
-    query = {"url": f"{url}api/igv/{source}/{what}?chr=$CHR&start=$START&end=$END"}
+def _live_track(url: str, track_name: str, what: str, **settings: Any) -> dict[str, Any]:
+    query = {"url": f"{url}api/igv/{track_name}/{what}?chr=$CHR&start=$START&end=$END"}
     # Each view is asked for anew, as the server pools scores to fit it.
     live = {"sourceType": "custom", "source": query, "expandQuery": False, "disableCache": True}
     return {**settings, **live, "searchable": False}

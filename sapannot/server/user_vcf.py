@@ -19,9 +19,9 @@ from sapannot.output.bgzf import bgzf_writer
 from sapannot.output.destination import open_annotated
 from sapannot.report.annotated import Values, annotated
 from sapannot.scoring.annotate import MISSING
-from sapannot.server import features
-from sapannot.server.features import Table
-from sapannot.server.sources import Budget, Segment, Source
+from sapannot.server import das_features
+from sapannot.server.das_features import DasTable
+from sapannot.server.served_tracks import Budget, Segment, ServedTrack
 from sapannot.server.stored_vcf import Index, StoredVcf, holds, mapped
 from sapannot.tracks.overview import Pooled
 
@@ -50,12 +50,12 @@ def track_names(paths: Iterable[StrPath]) -> list[str]:
     return names
 
 
-class UserSource(Source):
+class UserTrack(ServedTrack):
     """`called` is the same track with only the alleles that some sample has in a call that passed:
     the user's variants, as the pages show them."""
 
     assembly: Assembly
-    kinds = (*map(features.Kind, range(3)), features.Kind.summary)
+    kinds = (*map(das_features.Kind, range(3)), das_features.Kind.summary)
     private = True
 
     def __init__(self, context: Context, path: StrPath, name: str, keep: Collection[str]) -> None:
@@ -137,16 +137,18 @@ class UserSource(Source):
         low, high = self._reach.searchsorted(start, "right"), self._start.searchsorted(start)
         return int((self._end[low:high] > start).sum() + self._start.searchsorted(end) - high)
 
-    def listed(self, segment: Segment) -> Sequence[Table]:
+    def listed(self, segment: Segment) -> Sequence[DasTable]:
         if not (alleles := list(self.alleles(*segment.places))):
             return []
-        return [features.stored_table(self.assembly.name, segment.name, self.context.keys, alleles)]
+        return [
+            das_features.stored_table(self.assembly.name, segment.name, self.context.keys, alleles)
+        ]
 
-    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
+    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[DasTable]:
         budget.pooled += self.changes(segment)
         if budget.pooled > (most := max(MOST_POOLED, len(self._start))):
             raise UsageError(f"a request may pool {most:,} records at most; ask for less")
         rows = self._records(*segment.places)
         pooled = Pooled.of(self._start[rows], self._end[rows], self._highest[rows, None])
         pooled, about = pooled.binned(*segment.places, bins), "the score is the records' highest"
-        return features.overview_tables(segment.name, pooled, about, counted=True)
+        return das_features.overview_tables(segment.name, pooled, about, counted=True)

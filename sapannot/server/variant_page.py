@@ -21,7 +21,7 @@ from sapannot.scoring.calibration import SCALE
 from sapannot.server import protein
 from sapannot.server.marks import residues_of
 from sapannot.server.site import site, user_tracks
-from sapannot.server.user_vcf import UserSource
+from sapannot.server.user_vcf import UserTrack
 from sapannot.vcf.region import Region
 
 _MOST_NEAR, _MOST_CALLS = 2000, 10
@@ -35,7 +35,7 @@ def _spellings(assembly: Assembly, alleles: Alleles) -> list[tuple[int, str, str
     return list(map(found.get, range(len(alleles.place))))
 
 
-def _same_allele(track: UserSource, allele: Alleles) -> Iterator[Values]:
+def _same_allele(track: UserTrack, allele: Alleles) -> Iterator[Values]:
     if not (wanted := _spellings(track.assembly, allele)[0]):
         return
     place, reach = wanted[0], len(wanted[1]) + REPEAT_BASES * bool(allele.longer)
@@ -46,7 +46,7 @@ def _same_allele(track: UserSource, allele: Alleles) -> Iterator[Values]:
     yield from (one.values for one, own in zip(near, spellings, strict=True) if own == wanted)
 
 
-def _same_change(track: UserSource, found: dict[str, Any], codon: Region) -> Iterator[Values]:
+def _same_change(track: UserTrack, found: dict[str, Any], codon: Region) -> Iterator[Values]:
     number = track.assembly.contig_number(codon.contig)
     near = track.called.alleles(place_of(number, codon.start), place_of(number, codon.end))
     for _, _, values in islice(near, _MOST_NEAR):
@@ -56,7 +56,7 @@ def _same_change(track: UserSource, found: dict[str, Any], codon: Region) -> Ite
             yield values
 
 
-def _call(track: UserSource, values: Values) -> dict[str, Any]:
+def _call(track: UserTrack, values: Values) -> dict[str, Any]:
     verdict = judged(values)
     joint = [one.rsplit(":", 2) for one in values.get("joint", "").split("|") if one]
     own = {"tier": TITLES[verdict.tier], "reason": verdict.reason, "joint": joint}

@@ -13,12 +13,12 @@ _TRUNCATING_RANK, _IN_FRAME_RANK, _LOWEST_RANK = 2, 0.5, -1
 _LONGEST_DISEASES = 100
 
 
-def _severity(feature: dict[str, Any]) -> tuple[float, str]:
+def _severity(das_feature: dict[str, Any]) -> tuple[float, str]:
     """The rank by which the worst is drawn on top, and the colour."""
-    effects = set(feature.get("effect", "").split("|"))
-    if effects <= TRUNCATING or feature.get("truncating"):
+    effects = set(das_feature.get("effect", "").split("|"))
+    if effects <= TRUNCATING or das_feature.get("truncating"):
         return _TRUNCATING_RANK, colours.TRUNCATING
-    if (score := feature.get("score", feature.get("score_max"))) is not None:
+    if (score := das_feature.get("score", das_feature.get("score_max"))) is not None:
         return score, colours.on_white(score)
     if effects & (TRUNCATING | IN_FRAME):
         return _IN_FRAME_RANK, colours.UNSCORED
@@ -35,25 +35,25 @@ def _in_words(key: str, value: Any) -> str:
     return str(value).replace("|", " or " if key in ("effect", "candidates") else ", ")
 
 
-def _rows(feature: dict[str, Any]) -> dict[str, str]:
+def _rows(das_feature: dict[str, Any]) -> dict[str, str]:
     """igv.js puts these into its pop-up as HTML, inside an attribute too."""
-    values = {**feature, "variant": feature["id"], "id": feature.get("name")}
-    if feature["type"] in ("summary", "residue"):
-        values |= {"score": None, "score_max": feature.get("score"), "variant": None}
-    elif feature["type"] == "sample":
+    values = {**das_feature, "variant": das_feature["id"], "id": das_feature.get("name")}
+    if das_feature["type"] in ("summary", "residue"):
+        values |= {"score": None, "score_max": das_feature.get("score"), "variant": None}
+    elif das_feature["type"] == "sample":
         values |= {"score": None, "variant": None}
-    elif "score" in feature:
+    elif "score" in das_feature:
         values["score_max"] = None
     known = (key for key in POP_UP if values.get(key) is not None)
     rows = {POP_UP[key]: escape(_in_words(key, values[key])) for key in known}
-    if "link" in feature:
-        rows[POP_UP["link"]] = f"<a href='{escape(feature['link'])}'>Explanation</a>"
+    if "link" in das_feature:
+        rows[POP_UP["link"]] = f"<a href='{escape(das_feature['link'])}'>Explanation</a>"
     return rows
 
 
-def igv_variant(feature: dict[str, Any], labelled: bool) -> dict[str, Any]:
-    rank, colour = _severity(feature)
-    label = feature.get("label", feature.get("allele", "")).removeprefix("p.") * labelled
+def igv_variant(das_feature: dict[str, Any], labelled: bool) -> dict[str, Any]:
+    rank, colour = _severity(das_feature)
+    label = das_feature.get("label", das_feature.get("allele", "")).removeprefix("p.") * labelled
     # igv.js shows every plain property in the pop-up, and no nested one.
     drawn = {"rank": rank, "label": re.sub(r"[^\w/*=?]", "", label)[:30]}
-    return {**_rows(feature), "color": colour, "drawn": drawn}
+    return {**_rows(das_feature), "color": colour, "drawn": drawn}

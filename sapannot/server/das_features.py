@@ -42,7 +42,7 @@ class Kind(IntEnum):
         return "overview" if self >= Kind.summary else "variation"
 
 
-class Table(NamedTuple):
+class DasTable(NamedTuple):
     """Features on one segment, by 0-based position. `link` is the path of each one's page."""
 
     start: np.ndarray
@@ -53,10 +53,10 @@ class Table(NamedTuple):
     link: Field
     values: Mapping[str, Field]
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> "DasTable":
         texts = text.taken([self.id, self.label, self.link, *self.values.values()], rows)
         values = dict(zip(self.values, texts[3:], strict=True))
-        return Table._make([*(array[rows] for array in self[:3]), *texts[:3], values])
+        return DasTable._make([*(array[rows] for array in self[:3]), *texts[:3], values])
 
     def dicts(self, root: str) -> Iterator[dict[str, Any]]:
         """For JSON: 1-based with both ends, and without missing values."""
@@ -64,10 +64,10 @@ class Table(NamedTuple):
         rows = zip(*map(text.rows, texts.values()), strict=True)
         places = zip(*(array.tolist() for array in self[:3]), strict=True)
         for (start, end, kind), row in zip(places, rows, strict=True):
-            feature = {k: _NUMBERS.get(k, str)(v) for k, v in zip(texts, row, strict=True) if v}
-            if "link" in feature:
-                feature["link"] = root + feature["link"]
-            yield {"type": Kind._member_names_[kind], "start": start + 1, "end": end, **feature}
+            das_feature = {k: _NUMBERS.get(k, str)(v) for k, v in zip(texts, row, strict=True) if v}
+            if "link" in das_feature:
+                das_feature["link"] = root + das_feature["link"]
+            yield {"type": Kind._member_names_[kind], "start": start + 1, "end": end, **das_feature}
 
 
 def constant(label: str, count: int) -> Part:
@@ -90,13 +90,13 @@ def variant_table(
     end: np.ndarray,
     name: Field,
     extra: Mapping[str, Field],
-) -> Table:
+) -> DasTable:
     """A feature for each variant, with the values of `sapannot vcf`."""
     values = dict(zip((key.column for key in keys_of(found)), fields(found, assembly), strict=True))
     kind = found.deleterious[found.main]
     kind[kind == MISSING] = Kind.unclassified
     path = _page_path(name, assembly.name)
-    return Table(start, end, kind, name, values["hgvsp"], path, {**extra, **values})
+    return DasTable(start, end, kind, name, values["hgvsp"], path, {**extra, **values})
 
 
 def _page_path(variant: Field, assembly: str) -> Field:
@@ -107,7 +107,7 @@ def _page_path(variant: Field, assembly: str) -> Field:
 
 def stored_table(
     assembly: str, contig: str, keys: Sequence[Key], alleles: Sequence[tuple[int, int, Values]]
-) -> Table:
+) -> DasTable:
     """A feature for each allele of a VCF, from its start, its end and its values."""
     start, end, rows = zip(*alleles, strict=True)
     codes, names, links = np.arange(len(rows)), [], []
@@ -122,10 +122,10 @@ def stored_table(
     values = {c: [Part([row.get(c, "") for row in rows], codes)] for c in columns}
     kind = np.array([Kind[row.get("class", Kind.unclassified.name)] for row in rows])
     name, path = [Part(names, codes)], _page_path([Part(links, codes)], assembly)
-    return Table(np.array(start), np.array(end), kind, name, values["hgvsp"], path, values)
+    return DasTable(np.array(start), np.array(end), kind, name, values["hgvsp"], path, values)
 
 
-def snv_table(assembly: Assembly, contig: str, snvs: Snvs) -> Table:
+def snv_table(assembly: Assembly, contig: str, snvs: Snvs) -> DasTable:
     start, pair = snvs.place & LAST_POSITION, snvs.ref * len(BASES) + snvs.alt
     name = [
         constant(f"{contig}-", len(start)),
@@ -152,7 +152,7 @@ def _listed(scores: np.ndarray, wanted: np.ndarray) -> Field:
     return [Part([line[1:] for line in lines], np.arange(len(scores)))]
 
 
-def residue_table(assembly: Assembly, contig: str, residues: OpenResidues) -> Table:
+def residue_table(assembly: Assembly, contig: str, residues: OpenResidues) -> DasTable:
     """A feature's score is the highest that one base may cause, as `SAP_SCORE_MAX` could be."""
     start, end, transcript, position, wild, near, every = residues
     count, number, pack = len(start), text.numbers(position + 1), assembly.pack
@@ -171,12 +171,12 @@ def residue_table(assembly: Assembly, contig: str, residues: OpenResidues) -> Ta
     }
     label = [Part([f"p.{residue}" for residue in THREE_LETTERS], wild), number]
     link = [*prefixed("protein/", protein), constant("?at=", count), number]
-    return Table(start, end, np.full(count, Kind.residue), name, label, link, values)
+    return DasTable(start, end, np.full(count, Kind.residue), name, label, link, values)
 
 
 def overview_tables(
     segment: str, pooled: Pooled, about: str, kind: Kind = Kind.summary, counted: bool = False
-) -> Sequence[Table]:
+) -> Sequence[DasTable]:
     """A feature for each stretch. A sample says nothing of the worst case, so it has only means."""
     if not (count := len(pooled.start)):
         return []
@@ -194,4 +194,4 @@ def overview_tables(
         "about": [constant(about, count)],
     }
     nothing = [constant("", count)]
-    return [Table(start, end, np.full(count, kind), name, nothing, nothing, values)]
+    return [DasTable(start, end, np.full(count, kind), name, nothing, nothing, values)]

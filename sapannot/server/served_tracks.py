@@ -17,8 +17,8 @@ from sapannot.pipeline import Changes, annotate
 from sapannot.plugin.annotators import Annotators
 from sapannot.plugin.batch import Substitutions
 from sapannot.scoring.model import Scorer
-from sapannot.server import features
-from sapannot.server.features import Kind, Table
+from sapannot.server import das_features
+from sapannot.server.das_features import DasTable, Kind
 from sapannot.tracks.overview import Overview, Pooled, pooled_scores
 from sapannot.tracks.saturation import (
     STANDARD,
@@ -72,7 +72,7 @@ class Budget:
         return enough
 
 
-class Source:
+class ServedTrack:
     """A track. `assembly` is None for one on proteins, and `private` marks a user's variants."""
 
     name: str
@@ -107,15 +107,15 @@ class Source:
         """How many features there may be, found without scoring."""
         raise NotImplementedError
 
-    def listed(self, segment: Segment) -> Sequence[Table]:
+    def listed(self, segment: Segment) -> Sequence[DasTable]:
         raise NotImplementedError
 
-    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
+    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[DasTable]:
         raise NotImplementedError
 
-    def features(
+    def das_features(
         self, segment: Segment, budget: Budget, bins: int = 0, kinds: Sequence[Kind] = tuple(Kind)
-    ) -> Sequence[Table]:
+    ) -> Sequence[DasTable]:
         """The features of some kinds that overlap a range: one by one, unless they outnumber `bins`
         that are wider than a base, or pass the limit."""
         changes, categories = self.changes(segment), {kind.category for kind in kinds}
@@ -138,7 +138,7 @@ class Source:
         return [table.take(rows) for table, rows in chosen if len(rows)]
 
 
-class GenomeSource(Source):
+class GenomeTrack(ServedTrack):
     assembly: Assembly
 
     def __init__(self, scorer: Scorer, assembly: Assembly, annotators: Annotators) -> None:
@@ -153,16 +153,16 @@ class GenomeSource(Source):
     def changes(self, segment: Segment) -> int:
         return 3 * coding_blocks(self.assembly).within(*segment.places).bases
 
-    def listed(self, segment: Segment) -> Sequence[Table]:
+    def listed(self, segment: Segment) -> Sequence[DasTable]:
         places = coding_blocks(self.assembly).within(*segment.places).places()
         saturation, tables = Saturation(self.scorer, self.assembly, places), []
         if snvs := saturation.snvs(self._annotators):
-            tables.append(features.snv_table(self.assembly, segment.name, snvs))
+            tables.append(das_features.snv_table(self.assembly, segment.name, snvs))
         if residues := saturation.open_residues(every=True):
-            tables.append(features.residue_table(self.assembly, segment.name, residues))
+            tables.append(das_features.residue_table(self.assembly, segment.name, residues))
         return tables
 
-    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
+    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[DasTable]:
         blocks, kind = coding_blocks(self.assembly).within(*segment.places), Kind.summary
         pooled: Pooled | None
         if budget.spend(3 * blocks.bases, MOST_SCORED // _slowness(self.scorer)):
@@ -182,10 +182,10 @@ class GenomeSource(Source):
                 " coding bases; `sapannot export --summary` stores the highest of all"
             )
         pooled = pooled.binned(*segment.places, bins)
-        return features.overview_tables(segment.name, pooled, about, kind)
+        return das_features.overview_tables(segment.name, pooled, about, kind)
 
 
-class ProteinSource(Source):
+class ProteinTrack(ServedTrack):
     name = "sapannot_protein"
     description = "Scores of every substitution, by UniProt accession and residue"
     kinds = (Kind.neutral, Kind.deleterious, Kind.unclassified, Kind.summary)
@@ -219,7 +219,7 @@ class ProteinSource(Source):
     def changes(self, segment: Segment) -> int:
         return (STANDARD - 1) * (segment.end - segment.start)
 
-    def listed(self, segment: Segment) -> Sequence[Table]:
+    def listed(self, segment: Segment) -> Sequence[DasTable]:
         wild = self._pack.residues[self._pack.span(segment.number)][segment.start : segment.end]
         row, mutant = np.nonzero(
             (wild[:, None] != np.arange(STANDARD)) & (wild[:, None] < STANDARD)
@@ -236,12 +236,12 @@ class ProteinSource(Source):
             self._annotators,
         )
         name = substitution_names(segment.name, batch)
-        return [features.variant_table(self._transcripts, found, at, at + 1, name, {})]
+        return [das_features.variant_table(self._transcripts, found, at, at + 1, name, {})]
 
-    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[Table]:
+    def summarised(self, segment: Segment, bins: int, budget: Budget) -> Sequence[DasTable]:
         if not budget.spend(self.changes(segment), most := MOST_SCORED // _slowness(self._scorer)):
             raise UsageError(f"a request may score {most:,} changes at most; ask for less")
         at = np.arange(segment.start, segment.end)
         pooled = Pooled.of(at, at + 1, self.scores(segment.number, at))
         pooled = pooled.binned(segment.start, segment.end, bins)
-        return features.overview_tables(segment.name, pooled, f"{_HIGHEST} all substitutions")
+        return das_features.overview_tables(segment.name, pooled, f"{_HIGHEST} all substitutions")
