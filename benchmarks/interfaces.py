@@ -1,86 +1,134 @@
-"""Times the other commands and the Python API, on small and large inputs, on one core.
+"""Times the other commands and the Python API on small and large inputs, in CPU seconds.
 
-Usage: python benchmarks/interfaces.py FOLDER
-
-FOLDER holds the workloads of speed.py.
+FOLDER holds the workloads of speed.py. The inputs, 1 GB, are made in FOLDER/interfaces once.
+Where a job has a yardstick, the two take turns.
 """
 
 import os
-import random
+import re
+import subprocess
 import sys
 import tempfile
-from itertools import islice
+from argparse import ArgumentParser
 from pathlib import Path
+from statistics import median
 
 from speed import SAPANNOT, measure
 
 import sapannot
 
-
-def write_lists(workloads, folder):
-    """A million variants in each list format."""
-    with open(workloads / "genome.vcf") as file:
-        rows = [line.split()[:5] for line in islice(file, 1_500_000, 2_500_000)]
-    (folder / "genomic.txt").write_text("".join(f"{c}-{p}-{r}-{a}\n" for c, p, _, r, a in rows))
-    (folder / "ensembl.txt").write_text(
-        "".join(f"{c} {p} {p} {r}/{a} +\n" for c, p, _, r, a in rows)
-    )
-    gvf = "{0}\tx\tSNV\t{1}\t{1}\t.\t+\t.\tID={1};Variant_seq={4};Reference_seq={3}\n"
-    (folder / "variants.gvf").write_text("".join(gvf.format(*row) for row in rows))
-    pack, pick = sapannot.Pack(), random.Random(0)
-    batch = sapannot.Substitutions.saturating(pack, pick.sample(range(len(pack)), 300))
-    names = batch[pick.sample(range(len(batch)), len(rows))].names()
-    (folder / "protein.txt").write_text("\n".join(names))
+_API = "import sapannot, sys; sapannot.Annotator().{}(open(sys.argv[1]).read().split())"
 
 
-def commands(workloads, folder):
-    api = "import sapannot, sys; sapannot.Annotator().score(list(open(sys.argv[1]))[:100_000])"
-    genome, humsavar = workloads / "genome.fa", sapannot.shared_file("humsavar.tsv.gz")
-    yield "Python, 100,000 protein changes", [sys.executable, "-c", api, folder / "protein.txt"]
+def command(*arguments):
+    return [*SAPANNOT, *arguments]
+
+
+def list_jobs(inputs, scratch):
+    """Each beside the same variants as a VCF, to a table."""
+    table = "-o", scratch / "o.tsv"
+    for stem in ("coding", "genome", "indels"):
+        vcf = command("vcf", inputs / f"{stem}.vcf", *table)
+        for form in ("tsv", "csv", "txt", "ensembl", "gvf", "hgvsc", "hgvsp"):
+            reading = ["ensembl"] if form in ("ensembl", "gvf") else ["score", "-i"]
+            if (file := inputs / f"{stem}.{form}").exists():
+                yield f"list, {stem}, {form}", command(*reading, file, *table), vcf
+    vcf = command("vcf", inputs / "coding.vcf", *table)
+    for form in ("txt", "csv"):
+        changes = command("score", "-i", inputs / f"proteome.{form}", *table)
+        yield f"list, proteome, {form}", changes, vcf
+    for method in ("score", "score_columns"):
+        python = [sys.executable, "-c", _API.format(method), inputs / "coding.txt"]
+        yield f"Python, coding, {method}", python, vcf
+
+
+def report_jobs(exome, inputs, scratch):
+    for name, file in (("exome", exome), ("ten exomes", inputs / "exomes.vcf")):
+        vcf = command("vcf", file, "-o", scratch / "o.vcf")
+        for form in ("tsv", "html"):
+            yield (
+                f"report, {name}, {form}",
+                command("report", file, "-o", scratch / f"o.{form}"),
+                vcf,
+            )
+
+
+def other_jobs(folder, exome, inputs, scratch):
+    labels, pack = sapannot.shared_file("humsavar.tsv.gz"), sapannot.shared_file("pack")
+    yield "verify", command("verify"), ["sha256sum", *pack.parent.rglob("*.sap")]
+    one, tracks = ["score", "BRAF:V600E"], ["export", "-o", scratch / "tracks"]
+    build = ["build", "-o", scratch / "pack", "--genes"]
+    genome = folder / "genome.fa"
     for name, arguments in {
-        "vcf, 16 records": ["vcf", sapannot.shared_file("example.vcf")],
-        "vcf, genome with --fasta": ["vcf", workloads / "genome.vcf", "--fasta", genome],
-        "vcf, genome to indexed BGZF": [
-            "vcf",
-            workloads / "genome.vcf",
-            "-o",
-            folder / "o.vcf.gz",
-            "--write-index",
-        ],
-        "vcf, genome to BCF": ["vcf", workloads / "genome.vcf", "-o", folder / "o.bcf"],
-        "vcf, genome from BCF": ["vcf", folder / "o.bcf"],
-        "vcf, genome by --region": ["vcf", folder / "o.vcf.gz", "--region", "21"],
-        "score, one variant": ["score", "BRAF:V600E"],
-        "score, all of titin": ["score", "TTN"],
-        "score, a million protein changes": ["score", "-i", folder / "protein.txt"],
-        "score, a million SNVs": ["score", "-i", folder / "genomic.txt"],
-        "ensembl, a million SNVs": ["ensembl", folder / "ensembl.txt"],
-        "ensembl, the same as GVF": ["ensembl", folder / "variants.gvf"],
-        "explain": ["explain", "BRAF:V600E"],
         "plugins": ["plugins"],
-        "export, chromosome 22": ["export", "--region", "22", "-o", folder / "tracks"],
-        "build, one chromosome": [
-            "build",
-            "-o",
-            folder / "pack",
-            "--genes",
-            workloads / "genes.gff3",
-            "--fasta",
-            genome,
+        "score, one variant": one,
+        "score, all of titin": ["score", "TTN"],
+        "explain": ["explain", "BRAF:V600E"],
+        "--table, a range for each protein": [*one, "--table", inputs / "by-range.tsv"],
+        "--table, a million changes": [*one, "--table", inputs / "by-change.tsv"],
+        "vcf, 32,000 ALTs as a table": ["vcf", inputs / "alts.vcf", "-o", scratch / "o.tsv"],
+        "export, one gene": [*tracks, "--region", "BRAF"],
+        "export, chromosome 21": [*tracks, "--region", "21"],
+        "export, chromosome 1": [*tracks, "--region", "1"],
+        "export, one gene and an exome": [*tracks, "--region", "BRAF", exome],
+        "export, summary of 21": [
+            *("export", "--summary", "--region", "21", "--assembly", "GRCh38", "-o", scratch)
         ],
-        "train, humsavar": ["train", "-o", folder / "model.sap"],
-        "evaluate, humsavar": ["evaluate", humsavar],
+        "evaluate, humsavar": ["evaluate", labels],
+        "evaluate, ten times the labels": ["evaluate", inputs / "labels.tsv"],
+        "train, humsavar": ["train", "-o", scratch / "model.sap"],
+        "train, ten times the labels": [
+            "train",
+            inputs / "labels.tsv",
+            "-o",
+            scratch / "model.sap",
+        ],
+        "build, one chromosome": [*build, folder / "genes.gff3", "--fasta", genome],
+        "build, ten chromosomes": [
+            *(*build, inputs / "genomes.gff3", "--fasta", inputs / "genomes.fa"),
+            *("--assembly", "copies"),
+        ],
         "setup, one chromosome": ["setup", "--fasta", genome],
     }.items():
-        yield name, [*SAPANNOT, *arguments]
+        yield name, command(*arguments), None
+
+
+def timed(commands, turns):
+    """The median CPU seconds and the peak memory of each."""
+    runs = zip(*([measure(one) for one in commands] for _ in range(turns)), strict=True)
+    return [(median(run[2] for run in own), max(run[1] for run in own)) for own in runs]
+
+
+def main():
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("exome", type=Path, metavar="EXOME.vcf.gz")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="the jobs with such a name")
+    parser.add_argument("--turns", type=int, default=1, metavar="N")
+    options = parser.parse_args()
+    folder, exome, inputs = options.folder, options.exome, options.folder / "interfaces"
+    if not inputs.exists():
+        # In a process of its own, as a child's peak memory counts that of its parent.
+        maker, unfinished = (
+            Path(__file__).with_name("interface_inputs.py"),
+            tempfile.mkdtemp(dir=folder),
+        )
+        subprocess.run([sys.executable, maker, folder, exome, unfinished], check=True)
+        os.rename(unfinished, inputs)
+    print("job\tseconds\tpeak_mb\tyardstick\tratio")
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["SAPANNOT_DATA"], scratch = name, Path(name)
+        jobs = (
+            *list_jobs(inputs, scratch),
+            *report_jobs(exome, inputs, scratch),
+            *other_jobs(folder, exome, inputs, scratch),
+        )
+        for job, *commands in jobs:
+            if re.search(options.only, job):
+                (seconds, peak), *other = timed([one for one in commands if one], options.turns)
+                beside = [f"{theirs:.2f}\t{seconds / theirs:.2f}" for theirs, _ in other]
+                print(job, f"{seconds:.2f}", f"{peak:.0f}", *beside, sep="\t", flush=True)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["SAPANNOT_DATA"] = scratch
-        write_lists(Path(sys.argv[1]), Path(scratch))
-        print("job\tseconds\tpeak_mb")
-        for name, command in commands(Path(sys.argv[1]), Path(scratch)):
-            print("{}\t{:.2f}\t{:.0f}".format(name, *measure(command)), flush=True)
+    main()

@@ -1,14 +1,17 @@
 """The Python interface to the path that the commands take."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sapannot.context import Context
 from sapannot.files import StrPath
 from sapannot.lists.python_inputs import names_of
 from sapannot.lists.run import annotate_variants
-from sapannot.output.rows import as_dicts
+from sapannot.output.fields import Key
+from sapannot.output.rows import as_columns, as_dicts
 from sapannot.output.sites import table_fields
 from sapannot.output.summary import Summary
+from sapannot.output.text import Field
 from sapannot.vcf.run import annotate_vcf
 from sapannot.vcf.writer import Layout
 
@@ -28,19 +31,21 @@ class Annotator(Context):
         a name, a tuple of its parts, or a dictionary of columns. A single string gets all the rows
         that it stands for, so a gene gets its substitutions.
         """
-        if isinstance(variants, str) and variants.strip():
-            batches = annotate_variants(self, [variants], one_each=False)
-        else:
-            batches = annotate_variants(
-                self, [""] if isinstance(variants, str) else names_of(variants)
-            )
-        return [
-            row
-            for names, found, assembly in batches
-            for row in as_dicts(
-                names, self.table_keys, table_fields(found, assembly, self.features)
-            )
-        ]
+        return [row for batch in self._batches(variants) for row in as_dicts(*batch)]
+
+    def score_columns(self, variants: Any) -> dict[str, list[Any]]:
+        """The same table as a list for each column, which costs far less for many variants."""
+        table: dict[str, list[Any]] = {"variant": []} | {key.column: [] for key in self.table_keys}
+        for batch in self._batches(variants):
+            for name, values in as_columns(*batch).items():
+                table[name] += values
+        return table
+
+    def _batches(self, variants: Any) -> Iterator[tuple[list[str], list[Key], list[Field]]]:
+        names = [variants] if isinstance(variants, str) else names_of(variants)
+        several = isinstance(variants, str) and variants.strip()
+        for named, found, assembly in annotate_variants(self, names, one_each=not several):
+            yield named, self.table_keys, table_fields(found, assembly, self.features)
 
     def annotate_vcf(
         self,

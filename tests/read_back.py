@@ -7,6 +7,7 @@ from Bio.SeqUtils import seq1
 
 from sapannot.build.human import human_contigs
 from sapannot.lists.list_file import ListFile
+from sapannot.lists.strings import Strings
 
 SPELLINGS = (
     "chr{chrom}:g.{g}",
@@ -98,7 +99,7 @@ def read_back(annotator, sites, build):
             usable = [(found, row) for found, row in usable if row["protein"]]
         names = [form.format_map(found) for found, _ in usable]
         if header and names:
-            names = ListFile(annotator.pack, "a table").names([header, *names])
+            names = ListFile(annotator.pack, "a table").names(Strings.of([header, *names]))
         count, others = Counter(), []
         for row, (found, truth) in zip(annotator.score(names), usable, strict=True):
             if not row["effect"]:

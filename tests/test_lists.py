@@ -214,6 +214,17 @@ def test_scores_do_not_depend_on_the_batch(annotator):
     assert all(annotator.score(row["variant"]) == [row] for row in rows[::97])
 
 
+def test_columns_are_the_rows_turned(annotator):
+    given = {"chrom": ["7", "7", None], "pos": [140753336, 5.0, 1], "ref": ["A", "A", "A"]}
+    given["alt"] = ["T", "TT", "C"]
+    rows, columns = annotator.score(given), annotator.score_columns(given)
+    assert columns == {name: [row[name] for row in rows] for name in rows[0]}
+    assert columns["pos"] == [140753336, 5, None] and columns["variant"][2] == "?:1:A:C"
+    assert annotator.score_columns([]) == {name: [] for name in columns}
+    with pytest.raises(sapannot.UsageError, match="differ in length"):
+        annotator.score(given | {"alt": ["T"]})
+
+
 def test_the_api_is_what_it_lists():
     assert all(getattr(sapannot, name) for name in sapannot.__all__)
 

@@ -8,8 +8,11 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath, display_name, open_binary
+from sapannot.lists.strings import Cells, Strings
 
 LONGEST_LIST_LINE = 100_000
 MOST_TITLE_LINES = 1000
@@ -34,17 +37,17 @@ def why_not_text(top: bytes) -> str:
     return cause or "not plain text, or UTF-16; save it as UTF-8" * (b"\0" in top)
 
 
-def text_lines(chunk: bytes) -> list[str]:
+def text_lines(chunk: bytes) -> Strings:
     """The lines of a chunk of a list, whatever their ends."""
     if chunk.startswith(b"BCF\2") or b"##fileformat=VCF" in chunk[:_TOP_BYTES]:
         raise LineError(0, "this is a VCF; use `sapannot vcf`")
     if cause := why_not_text(chunk):
         raise LineError(chunk.count(b"\n", 0, max(chunk.find(b"\0"), 0)), cause)
     text = io.TextIOWrapper(io.BytesIO(chunk), "utf-8-sig", "replace").read()
-    lines = text.removesuffix("\n").split("\n")
-    if max(map(len, lines)) > LONGEST_LIST_LINE:
-        at = next(at for at, line in enumerate(lines) if len(line) > LONGEST_LIST_LINE)
-        raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
+    lines = Strings.lines(text.removesuffix("\n").encode() + b"\n")
+    for at in np.flatnonzero(lines.size > LONGEST_LIST_LINE).tolist():
+        if len(lines[at]) > LONGEST_LIST_LINE:
+            raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
     return lines
 
 
@@ -56,6 +59,32 @@ def is_comment(line: str) -> bool:
 def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     """The cells of each row. A quoted cell keeps the line breaks that its lines end in."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def regular_columns(
+    lines: Strings, separator: str, width: int, wanted: Iterable[int]
+) -> dict[int, Strings] | None:
+    """The array path for `records`: some columns without quotes and padding. None unless each line
+    is a row of `width` cells, and each quote is at an end of its cell."""
+    data = lines.data
+    marks, quotes = (np.flatnonzero(data == ord(one)) for one in (separator, '"'))
+    quotes = quotes[(quotes >= lines.start[0]) & (quotes < lines.end[-1])]
+    if len(quotes):
+        # Before the first byte of the buffer, this finds the zeros at its end.
+        beside = data.take(np.append(quotes[::2] - 1, quotes[1::2] + 1))
+        at_ends = (beside == ord(separator)) | (beside == ord("\n")) | (beside == 0)
+        if not at_ends.all() or (quotes.searchsorted(lines.end) % 2).any():
+            return None
+        marks = marks[quotes.searchsorted(marks) % 2 == 0]
+    cut = Cells(lines, marks)
+    if (cut.count != width).any() or (separator == " " and not cut.every()[1].size.all()):
+        return None
+    columns = {}
+    for at in {0, *wanted}:
+        quoted = (column := cut[at]).first_bytes() == ord('"')
+        columns[at] = column.between(column.start + quoted, column.end - quoted).stripped()
+    blank = np.logical_and.reduce([column.size == 0 for column in columns.values()])
+    return None if (blank | (columns[0].first_bytes() == ord("#"))).any() else columns
 
 
 def check_quotes(row: Sequence[str], separator: str) -> None:

@@ -1,12 +1,15 @@
 """Which columns of a table give a variant, and the name that their cells make."""
 
 import re
-from collections.abc import Sequence
-from itertools import compress, product
+from collections.abc import Mapping, Sequence
+from itertools import product
 from operator import itemgetter
+
+import numpy as np
 
 from sapannot.errors import DataError
 from sapannot.lists.cells import plain_title
+from sapannot.lists.strings import Filling, Strings, either, filled, joined
 
 # Each column with its titles, the most telling first. Those of MAF, ANNOVAR, VEP and ClinVar's
 # variant_summary are among them.
@@ -78,68 +81,75 @@ class Layout:
         self._forms = [form for form in _LAYOUTS if at and at.keys() >= {*_FIELD.findall(form)}]
         used = {"other_alt", *_FIELD.findall("".join(self._forms))}
         self._at = {column: index for column, index in at.items() if column in used}
+        #: The indexes of the columns that make the names.
+        self.used = list(self._at.values())
 
     def __bool__(self) -> bool:
         return bool(self._forms)
 
     def check(self, name: str) -> None:
         plain = list(map(plain_title, self._titles))
-        if twice := [plain[at] for at in self._at.values() if plain.count(plain[at]) > 1]:
+        if twice := [plain[at] for at in self.used if plain.count(plain[at]) > 1]:
             raise DataError(f"{name}: two columns are read as {twice[0]!r}; rename one")
 
-    def names(self, rows: Sequence[Sequence[str]]) -> list[str]:
-        """For rows of `width` cells. A name has `?` for each cell that its row lacks."""
-        stripped = (map(str.strip, map(itemgetter(at), rows)) for at in self._at.values())
-        table = _tidied(dict(zip(self._at, map(list, stripped), strict=True)))
-        names, left = [""] * len(rows), list(range(len(rows)))
+    def names(self, rows: Sequence[Sequence[str]]) -> Strings:
+        """For rows of `width` cells."""
+        cells = {at: Strings.of(map(itemgetter(at), rows)).stripped() for at in self.used}
+        return self.names_in(cells)
+
+    def names_in(self, columns: Mapping[int, Strings]) -> Strings:
+        """For the `used` columns. A name has `?` for each cell that its row lacks."""
+        table = _tidied({field: columns[at] for field, at in self._at.items()})
+        given = {
+            field: ~column.among(_NO_ALLELE if field in ("ref", "alt") else _NOTHING)
+            for field, column in table.items()
+        }
+        left, fillings = np.ones(len(columns[self.used[0]]), bool), []
         for form in self._forms:
-            fields = _FIELD.findall(form)
-            whole = len(left) == len(rows)
-            columns = [table[f] if whole else [table[f][row] for row in left] for f in fields]
-            blanks = [_NO_ALLELE if f in ("ref", "alt") else _NOTHING for f in fields]
-            if whole and all(map(frozenset.isdisjoint, blanks, columns)):
-                return _filled(form, columns)
-            has = [
-                not any(map(frozenset.__contains__, blanks, r)) for r in zip(*columns, strict=True)
-            ]
-            filled = _filled(form, [list(compress(column, has)) for column in columns])
-            for row, name in zip(compress(left, has), filled, strict=True):
-                names[row] = name
-            left = [row for row, done in zip(left, has, strict=True) if not done]
-        fields = _FIELD.findall(self._forms[0])
-        unknown = _filled(self._forms[0], [[table[f][row] or "?" for row in left] for f in fields])
-        for row, name in zip(left, unknown, strict=True):
-            names[row] = name if "?" in name else f"{name} ?"
-        return names
+            has = np.logical_and.reduce([left, *map(given.__getitem__, _FIELD.findall(form))])
+            if has.any():
+                fillings += _fillings(form, table, np.flatnonzero(has))
+                left &= ~has
+        if len(rows := np.flatnonzero(left)):
+            fillings.append((rows, [_incomplete(self._forms[0], table, rows)]))
+        return filled(len(left), fillings)
 
 
-def _filled(form: str, columns: Sequence[Sequence[str]]) -> list[str]:
-    plain = _FIELD.sub("%s", form)
-    fill = ":".join if plain == ":".join(["%s"] * len(columns)) else plain.__mod__
-    names = list(map(fill, zip(*columns, strict=True)))
-    if (
-        "{chrom}" in form
-        and "NC_" in "".join({*columns[_FIELD.findall(form).index("chrom")]}).upper()
-    ):
+def _pieces(form: str, table: Mapping[str, Strings], rows: np.ndarray) -> list[Strings | str]:
+    return [table[part][rows] if at % 2 else part for at, part in enumerate(_FIELD.split(form))]
+
+
+def _fillings(form: str, table: Mapping[str, Strings], rows: np.ndarray) -> list[Filling]:
+    forms = [(form, rows)]
+    if "{chrom}" in form and table["chrom"].size.max() > len("NC_000"):
         # With colons it would be SPDI, which counts from 0.
-        return [name.replace(":", " ") if "NC_" in name.upper() else name for name in names]
-    return names
+        contigs, index = table["chrom"][rows].distinct()
+        refseq = np.array(["NC_" in contig.upper() for contig in contigs])[index]
+        forms = [(form, rows[~refseq]), (form.replace(":", " "), rows[refseq])]
+    return [(some, _pieces(own, table, some)) for own, some in forms]
 
 
-def _tidied(table: dict[str, list[str]]) -> dict[str, list[str]]:
+def _incomplete(form: str, table: Mapping[str, Strings], rows: np.ndarray) -> Strings:
+    shown = {field: Strings.of(cell or "?" for cell in table[field][rows]) for field in table}
+    names = filled(len(rows), _fillings(form, shown, np.arange(len(rows))))
+    return Strings.of(name if "?" in name else f"{name} ?" for name in names)
+
+
+def _tidied(table: dict[str, Strings]) -> dict[str, Strings]:
     """The cells as the grammar of names wants them."""
     if table.keys() >= {"ref", "alt", "other_alt"}:
-        alleles = zip(table["ref"], table["alt"], table["other_alt"], strict=True)
-        table["alt"] = [other if alt in (ref, "") else alt for ref, alt, other in alleles]
+        no_change = table["alt"].equal(table["ref"]) | (table["alt"].size == 0)
+        table["alt"] = either(no_change, table["other_alt"], table["alt"])
     if table.keys() >= {"start", "end", "ref"}:
         # Without its end, a single base is a plain name.
-        sites = zip(table["start"], table["end"], table["ref"], strict=True)
-        table["end"] = ["" if a == b and len(ref) == 1 and ref != "-" else b for a, b, ref in sites]
+        single = (table["ref"].size == 1) & ~table["ref"].among("-")
+        table["end"] = table["end"].only(~(single & table["start"].equal(table["end"])))
     if "assembly" in table:
-        words = {c: _BUILDS.get(c.removesuffix(".0"), c) for c in set(table["assembly"])}
-        table["assembly"] = list(map(words.__getitem__, table["assembly"]))
+        words, index = table["assembly"].distinct()
+        table["assembly"] = Strings.of(_BUILDS.get(w.removesuffix(".0"), w) for w in words)[index]
     if "hgvsc" in table:
-        table["hgvsc"] = [f"c.{cell}" if cell[:1].isdigit() else cell for cell in table["hgvsc"]]
+        bare = table["hgvsc"].first_bytes() - np.uint8(ord("0")) < 10
+        table["hgvsc"] = joined(Strings.of(["", "c."])[bare.view(np.uint8)], table["hgvsc"])
     if table.keys() >= {"pos", "wt"}:
-        table["pos"] = [cell.removesuffix(".0") for cell in table["pos"]]
+        table["pos"] = table["pos"].without_suffix(".0")
     return table

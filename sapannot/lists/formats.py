@@ -1,16 +1,16 @@
 """The kinds of text that hold a list, behind one interface."""
 
-from collections.abc import Iterable, Iterator, Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import NOTE
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.cells import text_lines
-from sapannot.lists.ensembl import EnsemblReader, declared_assembly
+from sapannot.lists.ensembl import declared_assembly
+from sapannot.lists.ensembl_file import EnsemblReader
 from sapannot.lists.list_file import ListFile
-from sapannot.lists.listing import Genomic, Listing
+from sapannot.lists.listing import Listing
+from sapannot.lists.strings import Strings
 from sapannot.lists.survey import Survey
 from sapannot.lists.variant_list import VariantReader
 from sapannot.pack.store import Pack
@@ -24,15 +24,15 @@ class Names:
     def __init__(self, pack: Pack, name: str) -> None:
         """`name` is the text's, for messages."""
 
-    def lines(self, chunk: bytes) -> list[str]:
-        return chunk.decode().split("\n")[:-1]
+    def lines(self, chunk: bytes) -> Strings:
+        return Strings.lines(chunk)
 
-    def declared(self, lines: list[str]) -> str | None:
+    def declared(self, lines: Strings) -> str | None:
         """The assembly that the top of the text names."""
         return None
 
-    def names(self, lines: list[str]) -> list[str]:
-        return list(filter(None, lines))
+    def names(self, lines: Strings) -> Strings:
+        return lines[lines.size > 0]
 
     def alleles(
         self, survey: Survey, chunk: bytes, assemblies: Sequence[Assembly]
@@ -43,7 +43,7 @@ class Names:
     def start(self, assembly: Assembly, assuming: bool) -> None:
         self._reader = VariantReader(assembly, self.one_each, assuming)
 
-    def read(self, lines: list[str]) -> Iterator[Listing]:
+    def read(self, lines: Strings) -> Iterator[Listing]:
         return self._reader.read(self.names(lines))
 
 
@@ -52,7 +52,7 @@ class OneRowEach(Names):
 
     one_each = True
 
-    def names(self, lines: list[str]) -> list[str]:
+    def names(self, lines: Strings) -> Strings:
         return lines
 
 
@@ -64,13 +64,13 @@ class TextFile(Names):
     def __init__(self, pack: Pack, name: str) -> None:
         self._file = ListFile(pack, name)
 
-    def lines(self, chunk: bytes) -> list[str]:
+    def lines(self, chunk: bytes) -> Strings:
         return text_lines(chunk)
 
-    def declared(self, lines: list[str]) -> str | None:
+    def declared(self, lines: Strings) -> str | None:
         return declared_assembly(lines)
 
-    def names(self, lines: list[str]) -> list[str]:
+    def names(self, lines: Strings) -> Strings:
         names = self._file.names(lines)
         self.in_title, self.skipped = self._file.in_title, self._file.skipped
         return names
@@ -78,26 +78,20 @@ class TextFile(Names):
 
 class EnsemblFile(TextFile):
     def __init__(self, pack: Pack, name: str) -> None:
-        self._ensembl, self._assumed = EnsemblReader(), 0
-
-    def _groups(self, listings: Iterable[Listing]) -> list[Genomic]:
-        return [one for listing in listings for one in listing.groups if isinstance(one, Genomic)]
+        self._ensembl = EnsemblReader()
 
     def alleles(
         self, survey: Survey, chunk: bytes, assemblies: Sequence[Assembly]
     ) -> Sequence[Alleles]:
-        listings = self.read(self.lines(chunk))
-        groups = self._groups(listings) or [Genomic(np.arange(0), [], np.arange(0), [], [])]
-        survey.unsaid += sum(len(group.rows) for group in groups)
-        return [Alleles.joined([g.alleles(on) for g in groups]) for on in assemblies]
+        found = list(map(self._ensembl.read(self.lines(chunk)).alleles, assemblies))
+        survey.unsaid += len(found[0].place)
+        return found
 
     def start(self, assembly: Assembly, assuming: bool) -> None:
-        self._assumed = NOTE["assembly_assumed"] * assuming
+        self._assembly, self._assumed = assembly, NOTE["assembly_assumed"] * assuming
 
-    def read(self, lines: list[str]) -> Iterator[Listing]:
-        listings = list(self._ensembl.read(lines))
+    def read(self, lines: Strings) -> Iterator[Listing]:
+        sites = self._ensembl.read(lines)
         self.in_title, self.skipped = self._ensembl.in_title, self._ensembl.skipped
-        for listing in listings:
-            for group in self._groups([listing]):
-                listing.notes[group.rows] = self._assumed
-        return iter(listings)
+        if sites.parts or sites.unreadable:
+            yield sites.listing(self._assembly, self._assumed)

@@ -1,15 +1,16 @@
 """From the lines of a list, with or without a title and a header, to the names of its variants."""
 
 import csv
+import io
 import re
 from collections.abc import Sequence
-from itertools import repeat
 
 from sapannot.errors import DataError
 from sapannot.lists import cells
 from sapannot.lists.columns import Layout
 from sapannot.lists.pieces import Pieces
 from sapannot.lists.spellings import parse
+from sapannot.lists.strings import Strings
 from sapannot.pack.store import Pack
 
 _LOOKS_LIKE_VARIANT = re.compile(r"[A-Z]\d+[A-Z*=]|\b[cgmp]\.|\d\w*>|\d{5}|\brs\d", re.I)
@@ -19,7 +20,7 @@ _ANNOVAR = re.compile(
     r"\w+\s+\d+\s+\d+\s+(?:[ACGTN]+|[-0])\s+(?:[ACGTN]+|[-0])(?=\s+(?![ACGT]+\b))"
 )
 _FURTHER_PART = re.compile(r"\(?[cgmp]\.\S+|[ACGT]+|[A-Z][a-z]{0,2}\d+[A-Z*][a-z]{0,2}")
-_MOST_CELLS = 6
+_MOST_CELLS, _ANNOVAR_COLUMNS = 6, 5
 
 
 class ListFile:
@@ -31,17 +32,38 @@ class ListFile:
         self._layout: Layout | None = None
         self._separator = ""
 
-    def names(self, lines: list[str]) -> list[str]:
+    def names(self, lines: Strings) -> Strings:
         if self.in_title:
-            lines = self._under_title(lines)
-        if not lines:
-            return []
-        text, separator = "\n".join(lines), self._separator
-        if not self._layout and not any(mark in text for mark in (separator, '"', "#", "\t")):
-            names = list(filter(None, map(str.strip, lines) if " " in text else lines))
-            return self._without_comments(names) if " " in text else names
+            lines = lines[self._first_row(list(lines)) :]
+        if not len(lines):
+            return lines
+        if (names := self._in_bulk(lines)) is not None:
+            return names
+        rows = self._rows(lines)
+        return self._by_header(self._layout, rows) if self._layout else self._by_content(rows)
+
+    def _in_bulk(self, lines: Strings) -> Strings | None:
+        """The names, unless any line needs a closer look."""
+        separator, layout = self._separator, self._layout
+        if layout:
+            columns = cells.regular_columns(lines, separator, layout.width, layout.used)
+            return None if columns is None else layout.names_in(columns)
+        if b'"' in (text := bytes(lines.text)) or b"#" in text:
+            return None
+        if separator.encode() in text or b"\t" in text:
+            names = Strings.lines(text.replace(separator.encode(), b" "))
+            return None if len(Pieces(names).others()) else names
+        names = (names := lines.stripped())[names.size > 0]
+        if b" " in text and names.cut(b" ").count.max(initial=0) > _ANNOVAR_COLUMNS:
+            # ANNOVAR's input may have any words after its columns.
+            return Strings.of(match[0] if (match := _ANNOVAR.match(n)) else n for n in names)
+        return names
+
+    def _rows(self, lines: Strings) -> list[list[str]]:
+        """The cells of each row that is no comment."""
+        separator, text = self._separator, str(lines.text, "utf-8")
         try:
-            rows = list(cells.records(_ended(lines, text), separator))
+            rows = list(cells.records(io.StringIO(text), separator))
             for row in rows if len(rows) < len(lines) else ():
                 cells.check_quotes(row, separator)
         except csv.Error as error:
@@ -50,16 +72,10 @@ class ListFile:
             rows = [[cell.replace("\n", " ") for cell in row] for row in rows]
         if "#" in text:
             rows = [row for row in rows if row and not cells.is_comment(row[0])]
-        return self._by_header(self._layout, rows) if self._layout else self._by_content(rows)
+        return rows
 
-    def _without_comments(self, names: list[str]) -> list[str]:
-        """ANNOVAR's input may have any words after its five columns."""
-        if max(map(str.count, names, repeat(" ")), default=0) < 5:
-            return names
-        return [match[0] if (match := _ANNOVAR.match(name)) else name for name in names]
-
-    def _under_title(self, lines: list[str]) -> list[str]:
-        """Finds the header, or else the first line that is meant as a variant."""
+    def _first_row(self, lines: list[str]) -> int:
+        """The line under the header, or else the first that is meant as a variant."""
         separator, first, above = cells.likely_separator(lines), len(lines), 0
         for at, line in enumerate(lines):
             if not line.strip(cells.SEPARATORS + '"'):
@@ -88,7 +104,7 @@ class ListFile:
         self.in_title = first == len(lines)
         if not self._layout:
             self._separator = cells.likely_separator(lines[first:])
-        return lines[first:]
+        return first
 
     def _is_gene(self, line: str) -> bool:
         return self._pack.lookup(line.strip(cells.SEPARATORS + '"'))[0] not in ("", "alias")
@@ -97,26 +113,25 @@ class ListFile:
         name = parse(self._name_in(list(filter(None, row))))
         return bool(name and all(self._pack.lookup(subject)[0] for subject in name.subjects))
 
-    def _by_header(self, layout: Layout, rows: list[list[str]]) -> list[str]:
-        if set(map(len, rows)) != {layout.width} or not all(map(any, rows)):
-            rows = [row for row in rows if any(map(str.strip, row))]
-        else:
+    def _by_header(self, layout: Layout, rows: list[list[str]]) -> Strings:
+        rows = [row for row in rows if any(map(str.strip, row))]
+        if set(map(len, rows)) == {layout.width}:
             return layout.names(rows)
-        names = layout.names([(row + [""] * layout.width)[: layout.width] for row in rows])
+        names = list(layout.names([(row + [""] * layout.width)[: layout.width] for row in rows]))
         for at, row in enumerate(rows):
             if any(map(str.strip, row[layout.width :])):
                 # Its cells may have slipped, so none can be trusted to be under its title.
                 names[at] = " ".join([*row, "(more cells than the header)"])
             elif len(row) == 1 and parse(row[0]):
                 names[at] = row[0].strip()
-        return names
+        return Strings.of(names)
 
-    def _by_content(self, rows: list[list[str]]) -> list[str]:
+    def _by_content(self, rows: list[list[str]]) -> Strings:
         rows = [found for row in rows if (found := list(filter(None, map(str.strip, row))))]
         names = list(map(" ".join, rows))
-        for at in Pieces(names).others().tolist():
+        for at in Pieces(Strings.of(names)).others().tolist():
             names[at] = self._name_in(rows[at])
-        return names
+        return Strings.of(names)
 
     def _name_in(self, row: Sequence[str]) -> str:
         """Without a header, a variant starts in the first cell. Later cells that may be parts of
@@ -133,8 +148,3 @@ class ListFile:
         genes = [c for c in row[end:] if self._pack.lookup(c)[0] in ("symbol", "transcript")]
         parts = [c for c in row[end:] if _FURTHER_PART.fullmatch(c) and c not in genes]
         return " ".join([*genes, *row[:end], *parts])
-
-
-def _ended(lines: list[str], text: str) -> list[str]:
-    """Only a quoted cell needs the line breaks."""
-    return [f"{line}\n" for line in lines] if '"' in text else lines

@@ -11,11 +11,27 @@ from sapannot.consequence.locate import locate, with_transcript_notes
 from sapannot.consequence.table import NONE, Consequences, Row
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
-from sapannot.lists.bases import contig_number
+from sapannot.lists.strings import Strings
 from sapannot.pipeline import Changes, Found, Together
 
+# Why an allele has no consequence.
 _REASONS = ("not_coding", "symbolic_allele", "unknown_contig")
+
+
+def with_longer(
+    place: np.ndarray,
+    ref: np.ndarray,
+    alt: np.ndarray,
+    rows: np.ndarray,
+    refs: Sequence[str],
+    alts: Sequence[str],
+) -> Alleles:
+    """Single bases by their codes, but for some `rows`, whose alleles are given as text."""
+    single = Alleles(place, ref, alt, {})
+    if not len(rows):
+        return single
+    longer = Alleles.of(place[rows], refs, alts)
+    return Alleles.spread(len(place), [(np.arange(len(place)), single), (rows, longer)])
 
 
 class Placed(NamedTuple):
@@ -27,51 +43,30 @@ class Placed(NamedTuple):
     transcripts: np.ndarray | None = None
 
     def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
-        """With a note for each allele that has none."""
         if self.transcripts is not None and assembly.undetermined:
             # These places were made on this assembly, whichever the input's own are on.
             assembly = copy.copy(assembly)
             assembly.undetermined = False
-        found = locate(assembly, alleles := self.alleles)
+        found = locate(assembly, self.alleles)
         if self.transcripts is not None:
             wanted = self.transcripts[found.allele]
             found = found.take((wanted == found.transcript) | (wanted == NONE))
-        if len(missed := np.delete(np.arange(len(self.rows)), found.allele)):
-            symbolic = alleles.ref == NO_BASE
-            symbolic[list(alleles.longer)] = False
-            reasons = Consequences.of(Row.unplaced(0, note) for note in _REASONS)
-            reasons = reasons.take(np.where(alleles.place < 0, 2, symbolic)[missed])
-            found = found.merged(reasons._replace(allele=missed))
         return found._replace(allele=self.rows[found.allele]), None
-
-
-class Genomic(NamedTuple):
-    """Alleles as text, by their row in the listing, at 0-based positions."""
-
-    rows: np.ndarray
-    contigs: Sequence[str]
-    positions: np.ndarray
-    refs: Sequence[str]
-    alts: Sequence[str]
-
-    def alleles(self, assembly: Assembly) -> Alleles:
-        numbers = {contig: contig_number(assembly, contig) for contig in set(self.contigs)}
-        contigs = np.fromiter(map(numbers.__getitem__, self.contigs), np.int64)
-        places = (contigs << CONTIG_SHIFT) + self.positions.clip(0, LAST_POSITION)
-        return Alleles.of(places, self.refs, self.alts)
-
-    def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
-        return Placed(self.rows, self.alleles(assembly)).consequences(assembly)
 
 
 class Listing:
     """Rows named by `variants`. Each is in one of the `groups`, or among the finished `rows`.
-    `notes` are those that each name adds to its consequences."""
+    `notes` are those that each name adds to its consequences.
 
-    def __init__(self, variants: list[str], *groups: Genomic | Placed | Changes) -> None:
+    In a `sparse` listing whose rows are mostly single bases far from any exon, those get no
+    consequence, and its writer must know what they say.
+    """
+
+    def __init__(self, variants: Strings, *groups: Placed | Changes) -> None:
         self.variants, self.groups = variants, list(groups)
         self.notes = np.zeros(len(variants), np.int64)
         self.rows: list[Row] = []
+        self.sparse = False
 
     def __len__(self) -> int:
         return len(self.variants)
@@ -82,14 +77,29 @@ class Listing:
     def placed(self, assembly: Assembly) -> Alleles:
         """By row, where the rows have any."""
         parts = [(one.rows, one.alleles) for one in self.groups if isinstance(one, Placed)]
-        parts += [(g.rows, g.alleles(assembly)) for g in self.groups if isinstance(g, Genomic)]
+        if parts and len(parts[0][0]) == len(self):
+            return parts[0][1]
         return Alleles.spread(len(self), parts)
 
+    def _reasons(self, assembly: Assembly, missed: np.ndarray) -> Consequences:
+        """A note for each of some alleles that have no consequence."""
+        alleles = self.placed(assembly)
+        unknown = alleles.place < 0
+        if self.sparse:
+            far = ((alleles.ref != NO_BASE) & ~unknown & (self.notes == 0))[missed]
+            missed = missed[~far] if 2 * np.count_nonzero(far) > len(self) else missed
+        symbolic = alleles.ref == NO_BASE
+        symbolic[list(alleles.longer)] = False
+        reasons = Consequences.of(Row.unplaced(0, note) for note in _REASONS)
+        return reasons.take(np.where(unknown[missed], 2, symbolic[missed]))._replace(allele=missed)
+
     def consequences(self, assembly: Assembly) -> tuple[Consequences, None]:
-        """At least one for each row."""
+        """At least one for each row, unless the listing is sparse."""
         finished = Consequences.of(sorted(self.rows))
         if self.rows:
             finished = with_transcript_notes(assembly, finished)
         groups = [group for group in self.groups if len(group[0])]
         found = Together([Found(finished), *groups]).consequences(assembly)[0]
+        if len(missed := np.delete(np.arange(len(self)), found.allele)):
+            found = found.merged(self._reasons(assembly, missed))
         return found._replace(notes=found.notes | self.notes[found.allele]), None

@@ -7,6 +7,7 @@ from sapannot.context import Context
 from sapannot.genes.assembly import Assembly
 from sapannot.lists.listing import Listing
 from sapannot.lists.readings import Refusal
+from sapannot.lists.strings import Strings
 from sapannot.lists.variant_list import VariantReader
 
 _OBSTACLES = {
@@ -31,7 +32,7 @@ class OneName(NamedTuple):
 
 def _fit(variant: str, assembly: Assembly) -> tuple[bool, bool]:
     """Whether it is coding, and whether it rests on the assembly; or raises a refusal."""
-    reader, listing = VariantReader(assembly), Listing([variant])
+    reader, listing = VariantReader(assembly), Listing(Strings.of([variant]))
     reading = reader.reading(variant)
     reader.add_one_by_one(listing, [0])
     found = listing.consequences(assembly)[0]

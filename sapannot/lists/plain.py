@@ -1,71 +1,88 @@
-"""The array path for plain names: one base on the genome or in a coding sequence, or one residue.
+"""The array path for plain names: alleles as a VCF has them, or one residue.
 
 It takes only the names that it finds right. The resolver reads the rest, and says what is wrong.
 """
 
-import re
-from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, starmap
+from typing import NamedTuple
 
 import numpy as np
 
 from sapannot.arrays import expand_ranges, offsets_of, run_starts
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.codons import NO_BASE, complemented
-from sapannot.genes.dna import BORROWED
+from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT
-from sapannot.lists import pieces as shapes
 from sapannot.lists.assemblies import needs_assembly, stated_assembly
 from sapannot.lists.bases import contig_number
-from sapannot.lists.edits import RESIDUE_CODES
-from sapannot.lists.listing import Placed
-from sapannot.lists.pieces import Pieces
+from sapannot.lists.listing import with_longer
+from sapannot.lists.pieces import AS_HGVS, AS_SPDI, SAME, Heads, Pieces
 from sapannot.lists.spellings import REFSEQ_CONTIG
-from sapannot.lists.subjects import Subjects
+from sapannot.lists.subjects import PlainOption, Subjects
 from sapannot.pipeline import Changes
 
 
-def on_genome(pieces: Pieces, assembly: Assembly) -> tuple[Placed, np.ndarray]:
-    """The single bases on a contig of this assembly, and whether each leaves the assembly open."""
-    rows, heads = pieces.with_bases, np.full((4, len(pieces.heads)), -1)
-    for at, match in enumerate(pieces.matches(shapes.GENOMIC_HEAD, rows)):
-        if match:
-            word, contig, mark = match.groups("")
-            if (stated := stated_assembly(assembly.pack, word, contig)) in ("", assembly.name):
-                spdi = mark == ":" and bool(REFSEQ_CONTIG.fullmatch(contig))
-                unsaid = not stated and needs_assembly(contig)
-                heads[:, at] = contig_number(assembly, contig), spdi, len(mark) > 1, unsaid
-    contig, spdi, hgvs, unsaid = heads.take(pieces.head[rows], axis=1)
-    kind = pieces.kind[rows]
-    place = (contig << CONTIG_SHIFT) + pieces.number[rows] - 1 + spdi * (kind == shapes.AS_SPDI)
-    keep = (contig >= 0) & ((hgvs == 0) | (kind == shapes.AS_HGVS))
-    ref, alt = (codes[rows[keep]].astype(np.uint8) for codes in (pieces.old, pieces.new))
-    return Placed(rows[keep], Alleles(place[keep], ref, alt, {})), unsaid[keep] > 0
+class _Contig(NamedTuple):
+    """What the head of a name on the genome tells."""
+
+    number: int
+    may_be_spdi: bool
+    is_hgvs: bool
+    leaves_assembly_open: bool
+
+    @classmethod
+    def of(cls, assembly: Assembly, word: str, contig: str, mark: str) -> "_Contig":
+        stated = stated_assembly(assembly.pack, word, contig)
+        number = contig_number(assembly, contig) if stated in ("", assembly.name) else -1
+        spdi = mark == ":" and bool(REFSEQ_CONTIG.fullmatch(contig))
+        return cls(number, spdi, len(mark) > 1, not stated and needs_assembly(contig))
 
 
-def _pairs(
-    pieces: Pieces, rows: np.ndarray, heads: Sequence[re.Match[str] | None], subjects: Subjects
-) -> tuple[np.ndarray, ...]:
-    """Each pair of a row and an option of its head: (row, transcript, protein)."""
-    options = [subjects.plain_options(*match.group(1, 2)) if match else () for match in heads]
-    counts, head = np.fromiter(map(len, options), np.intp), pieces.head[rows]
-    table = np.fromiter(chain.from_iterable(chain.from_iterable(options)), np.intp).reshape(-1, 2)
-    owner, at = expand_ranges(offsets_of(counts)[head], counts[head])
-    return rows[owner], table[at, 0], table[at, 1]
+def genome_places(pieces: Pieces, assembly: Assembly) -> tuple[np.ndarray, np.ndarray]:
+    """By name: its place on this assembly or -1, and whether it has one but leaves that open."""
+    rows, groups, index = pieces.on_contigs
+    heads = np.array([_Contig.of(assembly, *head) for head in groups], np.int32).reshape(-1, 4)
+    contig, spdi, hgvs, unsaid = heads.T.take(index, axis=1)
+    kind, place = pieces.kind[rows], np.full(len(pieces.kind), -1)
+    position = pieces.number[rows] - 1 + spdi * (kind == AS_SPDI)
+    placed = (contig >= 0) & ((hgvs == 0) | (kind == AS_HGVS))
+    place[rows] = np.where(placed, (contig.astype(np.int64) << CONTIG_SHIFT) + position, -1)
+    is_open = np.zeros(len(place), bool)
+    is_open[rows] = placed & (unsaid > 0)
+    return place, is_open
 
 
-def _unanimous(row: np.ndarray, site: np.ndarray) -> np.ndarray:
+def genome_alleles(pieces: Pieces, place: np.ndarray, rows: np.ndarray) -> Alleles:
+    """Those of some names that have a place."""
+    ref, alt = (codes[rows].view(np.uint8) for codes in (pieces.old, pieces.new))
+    longer = np.flatnonzero(ref == NO_BASE)
+    tails = [pieces.tails[at] for at in pieces.tail[rows[longer]].tolist()]
+    refs, alts = [tail.ref for tail in tails], [tail.alt for tail in tails]
+    return with_longer(place[rows], ref, alt, longer, refs, alts)
+
+
+def pairs_of(heads: Heads, options: list[list[PlainOption]]) -> tuple[np.ndarray, PlainOption]:
+    """Each pair of a row and an option of its head. The option's fields are arrays."""
+    counts, fields = np.fromiter(map(len, options), np.intp), len(PlainOption._fields)
+    table = np.fromiter(chain.from_iterable(chain.from_iterable(options)), np.intp)
+    owner, at = expand_ranges(offsets_of(counts)[heads.group], counts[heads.group])
+    return heads.rows[owner], PlainOption(*table.reshape(-1, fields).T.take(at, axis=1))
+
+
+def unanimous(row: np.ndarray, site: np.ndarray) -> np.ndarray:
     """For pairs that fit: the first of each row whose pairs are all at one site."""
     first = run_starts(row)
     return np.flatnonzero(first & ~np.isin(row, row[~first & run_starts(site)]))
 
 
-def on_proteins(pieces: Pieces, assembly: Assembly, subjects: Subjects) -> Changes:
-    heads, pack = pieces.matches(shapes.PROTEIN_HEAD, pieces.with_residue), assembly.pack
-    row, transcript, protein = _pairs(pieces, pieces.with_residue, heads, subjects)
-    wild = np.array([RESIDUE_CODES[match[3].upper()] if match else -1 for match in heads])
-    wild, position = wild[pieces.head[row]], pieces.number[row] - 1
+def on_proteins(
+    pieces: Pieces, assembly: Assembly, subjects: Subjects
+) -> tuple[Changes, np.ndarray]:
+    """The names that it reads, and whether each is on another version."""
+    (heads, wild), pack = pieces.on_proteins, assembly.pack
+    row, option = pairs_of(heads, list(starmap(subjects.plain_options, heads.groups)))
+    transcript, protein, wild, position = *option[:2], wild[row], pieces.number[row] - 1
     stored = pack.residues.take(pack.starts[protein] + position, mode="clip")
     fit = np.flatnonzero((position <= pack.lengths[protein]) & (stored == wild))
     # A row that fits several proteins must have one codon on all; -1 less the index is no place.
@@ -75,26 +92,9 @@ def on_proteins(pieces: Pieces, assembly: Assembly, subjects: Subjects) -> Chang
         on = transcript[fit[crowded]]
         base = assembly.mapper.cds_start[on] + 3 * position[fit[crowded]]
         site[crowded] = sum(assembly.mapper.to_genome(on, base + step) for step in (0, 2))
-    at = fit[_unanimous(row[fit], site)]
+    at = fit[unanimous(row[fit], site)]
+    at = at[(option.unmoved[at] == NONE) | (3 * position[at] < option.unmoved[at])]
     new = pieces.new[row[at]]
-    mutant = np.where(new < 0, wild[at], new)
-    return Changes(row[at], protein[at], position[at], mutant, transcript[at])
-
-
-def on_transcripts(pieces: Pieces, assembly: Assembly, subjects: Subjects) -> Placed:
-    rows, mapper = np.flatnonzero(pieces.kind == shapes.AS_HGVS), assembly.mapper
-    row, transcript, _ = _pairs(pieces, rows, pieces.matches(shapes.CODING_HEAD, rows), subjects)
-    base = mapper.cds_start[transcript] + pieces.number[row] - 1
-    inside = (transcript >= 0) & (base < mapper.cds_end[transcript])
-    row, transcript, base = row[inside], transcript[inside], base[inside]
-    place = mapper.to_genome(transcript, base) if len(row) else base
-    ref, alt = (
-        complemented(codes[row].astype(np.uint8), assembly.minus[transcript])
-        for codes in (pieces.old, pieces.new)
-    )
-    stored = assembly.dna.at(place)
-    right = stored & ~np.uint8(BORROWED) == ref
-    fit = np.flatnonzero(right | (stored == NO_BASE) | (stored == alt + BORROWED))
-    at = fit[_unanimous(row[fit], place[fit])]
-    at = at[right[at]]
-    return Placed(row[at], Alleles(place[at], ref[at], alt[at], {}), transcript[at])
+    mutant = np.where(new == SAME, wild[at], new).astype(np.intp)
+    changes = Changes(row[at], protein[at], position[at], mutant, transcript[at])
+    return changes, option.other_version[at] > 0

@@ -19,6 +19,7 @@ from sapannot.lists.assemblies import needs_assembly, stated_assembly
 from sapannot.lists.edits import ResidueEdit
 from sapannot.lists.readings import Allele, Reading, Refusal, ambiguous, disagreeing, unreadable
 from sapannot.lists.residue_names import ResidueNames
+from sapannot.lists.rivals import is_curated, rival
 from sapannot.lists.spellings import Name, parse
 from sapannot.lists.subjects import Option, Subjects
 
@@ -99,9 +100,8 @@ class Resolver:
         own, places = self._place(reading), [self._place(self.read(one)) for one in parsed]
         distances = [abs(own - place) for place in places if min(own, place) >= 0]
         same = any((one.residues, one.subjects) == (rest.residues, rest.subjects) for one in parsed)
-        if not same and min(distances, default=0) > (_CODON if not reading.outcome else _REPEAT) + (
-            _REPEAT if reading.allele and len(reading.allele[1]) != len(reading.allele[2]) else 0
-        ):
+        indel = reading.outcome or (reading.allele and len({*map(len, reading.allele[1:])}) > 1)
+        if not same and min(distances, default=0) > _CODON + _REPEAT * bool(indel):
             raise disagreeing(f"rs{name.rsid} is {known[0]}", f"rs{name.rsid} is {known[0]}")
         return reading
 
@@ -125,9 +125,25 @@ class Resolver:
             raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
         first = found[0][1]
         others = [one for one, other in found if not other.is_same(first)]
-        if others := others + doubtful:
+        if others := others + doubtful or self._rivals(name, *found[0], allele):
             raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
         return first
+
+    def _rivals(
+        self, name: Name, option: Option, reading: Reading, given: Allele | None
+    ) -> list[Option]:
+        """An isoform on which the name is another variant, if nothing tells which one it means. A
+        name in a UTR gets no score in any case, and is left as it is."""
+        if given or name.residues or not reading.allele or name.coding[0].first.region:
+            return []
+        if not all(map(self.subjects.is_symbol, name.subjects)):
+            return []
+        found = rival(
+            self.subjects.exons_only(option.gene), self._view, name.coding, reading.allele
+        )
+        if not found or is_curated(self.assembly, self._known, self._pages, reading.allele):
+            return []
+        return [found]
 
     def _genes_at(self, allele: Allele) -> tuple[str, ...]:
         mapper, place = self.assembly.mapper, np.array([allele[0]])
@@ -162,8 +178,7 @@ class Resolver:
             raise Refusal("not_placed", "", words, option.protein)
         view, given, confirmed = self._view(option.transcript), allele, bool(allele)
         if name.coding:
-            only_coding = option.coding_only or not self.assembly.exon_count[option.transcript]
-            named = option._replace(coding_only=only_coding)
+            named = option._replace(coding_only=self.subjects.is_coding_only(option))
             allele, confirmed = bases.on_transcript(view, named, name.coding)
         assert allele
         outcome = judged(view, *allele)[1]

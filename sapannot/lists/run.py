@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BufferedIOBase
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from sapannot.chunks import (
@@ -13,7 +13,6 @@ from sapannot.chunks import (
     Chunk,
     LineCounter,
     bytes_of,
-    gather_lines,
     read_lines,
 )
 from sapannot.context import Context
@@ -22,12 +21,13 @@ from sapannot.files import StrPath, display_name, open_binary, refuse_overwrite
 from sapannot.genes.assembly import Assembly, Choice
 from sapannot.lists.formats import EnsemblFile, Names, OneRowEach, TextFile
 from sapannot.lists.listing import Listing
+from sapannot.lists.strings import Strings
 from sapannot.lists.survey import Survey
-from sapannot.lists.variant_list import has_bare_name
+from sapannot.lists.table import table_text
+from sapannot.lists.variant_list import BATCH_ROWS, has_bare_name
 from sapannot.output.destination import OutputFormat, open_annotated
-from sapannot.output.sites import table_fields
 from sapannot.output.summary import Summary
-from sapannot.output.table import table_header, table_rows
+from sapannot.output.table import table_header
 from sapannot.read_ahead import choosing
 from sapannot.runners import open_workers
 from sapannot.scoring.annotate import Annotations
@@ -35,6 +35,7 @@ from sapannot.scoring.annotate import Annotations
 # How many lines a chunk may grow by, to close a quoted cell; and how much of a list's top tells
 # whether its names state their assembly.
 _MOST_LINES_IN_CELL, _TOP_BYTES = 100, 1 << 16
+_MAY_BE_SPACE = bytes([*range(1, 10), *range(11, 33), *range(128, 256)])
 
 
 class OpenList(NamedTuple):
@@ -42,12 +43,12 @@ class OpenList(NamedTuple):
 
     choice: Choice
     reader: Names
-    chunks: Iterator[list[str]]
+    chunks: Iterator[Strings]
 
     def listings(self) -> Iterator[Listing]:
         return chain.from_iterable(map(self.reader.read, self.chunks))
 
-    def tasks(self) -> Iterator[Listing | list[str]]:
+    def tasks(self) -> Iterator[Listing | Strings]:
         """Lines that any worker may read. The top of a file tells how to read the rest, and a bare
         name stands for thousands of rows, so those are read here."""
         for lines in self.chunks:
@@ -64,7 +65,7 @@ def open_list(
     counter, first, survey = LineCounter(name), next(chunks, b""), Survey()
     reader, top, ahead = (kind(context.pack, name) for _ in range(3))
 
-    def lines_in(chunk: Chunk) -> list[str]:
+    def lines_in(chunk: Chunk) -> Strings:
         with counter.naming_errors():
             lines = reader.lines(bytes_of(chunk))
         counter.lines += len(lines)
@@ -89,16 +90,10 @@ def open_list(
         yield OpenList(choice, reader, map(lines_in, rest))
 
 
-def _render(
-    context: Context, opened: OpenList, task: Listing | list[str]
-) -> tuple[list[bytes], Summary]:
-    assembly, texts, summary = opened.choice.assembly, [], Summary()
-    for listing in [task] if isinstance(task, Listing) else opened.reader.read(task):
-        found = context.annotate(listing, assembly)
-        summary.records += len(listing)
-        summary.count(found, assembly)
-        texts.append(table_rows(listing.variants, table_fields(found, assembly, context.features)))
-    return texts, summary
+def _render(context: Context, opened: OpenList, task: Listing | Strings) -> tuple[bytes, Summary]:
+    assembly, summary = opened.choice.assembly, Summary()
+    listings = [task] if isinstance(task, Listing) else opened.reader.read(task)
+    return b"".join([table_text(context, assembly, one, summary) for one in listings]), summary
 
 
 def _write_table(
@@ -119,10 +114,11 @@ def _write_table(
     ):
         summary = Summary(opened.choice)
         write(table_header(context.table_keys, context.provenance(opened.choice)))
-        for texts, counts in workers.map(partial(_render, context, opened), opened.tasks()):
+        tasks = opened.tasks() if jobs > 1 else opened.listings()
+        for text, counts in workers.map(partial(_render, context, opened), tasks):
             summary.add(counts)
             summary.check(name)
-            write(*texts)
+            write(text)
         summary.skipped_lines = opened.reader.skipped
         if summary.skipped_lines and not summary.records:
             raise DataError(f"{name}: no line is a variant in a known spelling")
@@ -131,17 +127,21 @@ def _write_table(
 
 
 def as_chunks(variants: Iterable[str]) -> Iterator[bytes]:
-    lines = (" ".join(variant.replace("\0", " ").split()) for variant in variants)
-    return (chunk.encode(errors="replace") for chunk in gather_lines(lines, "\n"))
+    """A line for each, with single spaces between its words."""
+    rest = iter(variants)
+    while batch := list(islice(rest, BATCH_ROWS)):
+        lines = Strings.of(batch)
+        if lines.holding(_MAY_BE_SPACE).any():
+            lines = Strings.of(map(" ".join, map(str.split, lines)))
+        yield bytes(lines.text)
 
 
 def score_variants(context: Context, variants: Iterable[str], output: StrPath = "-") -> Summary:
     return _write_table(context, "the variants", as_chunks(variants), Names, output, 1)
 
 
-def _whole_rows(stream: BufferedIOBase, name: str) -> bytes:
-    # Each line of a list becomes several Python objects, so its chunks stay small.
-    parts = [read_lines(stream, name, CHUNK_BYTES)]
+def _whole_rows(stream: BufferedIOBase, name: str, size: int) -> bytes:
+    parts = [read_lines(stream, name, size)]
     quotes = parts[0].count(b'"')
     while quotes % 2 and len(parts) <= _MOST_LINES_IN_CELL:
         parts.append(stream.readline(LONGEST_LINE))
@@ -160,7 +160,9 @@ def score_file(
     refuse_overwrite(output, source)
     name, kind = display_name(source), EnsemblFile if ensembl else TextFile
     with open_binary(source, progress=True) as stream:
-        chunks = iter(partial(_whole_rows, stream, name), b"")
+        # A row with every feature takes ten times the memory.
+        size = CHUNK_BYTES // 10 if context.features else CHUNK_BYTES
+        chunks = iter(partial(_whole_rows, stream, name, size), b"")
         return _write_table(context, name, chunks, kind, output, jobs)
 
 
@@ -173,4 +175,4 @@ def annotate_variants(
     with open_list(context, "the variants", as_chunks(variants), kind) as opened:
         assembly = opened.choice.assembly
         for listing in opened.listings():
-            yield listing.variants, context.annotate(listing, assembly), assembly
+            yield list(listing.variants), context.annotate(listing, assembly), assembly

@@ -1,13 +1,13 @@
 """From the genes, transcripts and proteins in a name to the sequences that it may count on."""
 
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly, Role, unversioned
-from sapannot.genes.versions import unmoved_bases
+from sapannot.genes.versions import UNCHANGED, unmoved_bases
 from sapannot.lists.readings import Refusal, disagreeing
 from sapannot.pack.store import SYMBOL_KINDS
 
@@ -29,6 +29,18 @@ class Option(NamedTuple):
     other_version: bool = False
 
 
+class PlainOption(NamedTuple):
+    """An option as numbers, or many as arrays. `unmoved` counts the coding bases that the name's
+    version numbers as the stored one does; where that is NONE, `has_usual_start` matters."""
+
+    transcript: Any
+    protein: Any
+    coding_only: Any
+    other_version: Any = False
+    unmoved: Any = UNCHANGED
+    has_usual_start: Any = True
+
+
 class Subjects:
     """Looks names up in one assembly, and keeps the answers."""
 
@@ -37,6 +49,8 @@ class Subjects:
         self.lookup = lru_cache(100_000)(self._pack.lookup)
         self._found = lru_cache(100_000)(self._find)
         self.plain_options = lru_cache(100_000)(self._plain_options)
+        self.coding_options = lru_cache(100_000)(self._coding_options)
+        self.exons_only = lru_cache(100_000)(partial(self.of_gene, exons_only=True))
 
     def option(self, transcript: int) -> Option:
         assembly = self._assembly
@@ -44,11 +58,11 @@ class Subjects:
         gene = assembly.genes[transcript].decode()
         return Option(transcript, assembly.protein.item(transcript), label.decode(), gene)
 
-    def of_gene(self, gene: str) -> list[Option]:
-        """Its transcripts but for those stored as exons only, the preferred first."""
+    def of_gene(self, gene: str, exons_only: bool = False) -> list[Option]:
+        """Its annotated transcripts, the preferred first; or else those stored as exons only."""
         role, found = self._assembly.role, dict[str, Option]()
         for transcript in self._assembly.named(gene):
-            if role.item(transcript) != Role.other_isoform:
+            if (role.item(transcript) == Role.other_isoform) == exons_only:
                 # A pseudoautosomal transcript stands on X and again on Y.
                 found.setdefault((option := self.option(transcript)).label, option)
         return list(found.values())
@@ -136,14 +150,32 @@ class Subjects:
                 found = [two._replace(other_version=one.other_version or two.other_version)]
         return found
 
-    def _plain_options(self, name: str, other: str | None) -> list[tuple[int, int]]:
-        """(transcript, protein) of each option, unless any needs a closer look."""
+    def _plain(self, option: Option) -> PlainOption:
+        plain = PlainOption(option.transcript, option.protein, self.is_coding_only(option))
+        if not option.other_version:
+            return plain
+        return PlainOption(*plain[:3], True, self._unmoved(option), self.has_usual_start(option))
+
+    def _plain_options(self, name: str, other: str) -> list[PlainOption]:
+        """Those of one or two names, unless any needs a closer look."""
         try:
             found = self.options(name, other) if other else self.options(name)
         except Refusal:
             return []
-        usual = all(one.protein >= 0 and not one.other_version for one in found)
-        return [one[:2] for one in found] if usual else []
+        return list(map(self._plain, found)) if all(one.protein >= 0 for one in found) else []
+
+    def _coding_options(self, name: str, other: str) -> list[PlainOption]:
+        """The same for a `c.` name, and then the isoforms that it may have been written on."""
+        found = [one for one in self.plain_options(name, other) if one.transcript >= 0]
+        if found and all(map(self.is_symbol, filter(None, (name, other)))):
+            found += map(self._plain, self.exons_only(self.option(found[0].transcript).gene))
+        return found
+
+    def is_coding_only(self, option: Option) -> bool:
+        return option.coding_only or not self._assembly.exon_count[option.transcript]
+
+    def _unmoved(self, option: Option) -> int:
+        return self._versions.get(unversioned(option.label).encode(), NONE)
 
     @cached_property
     def _versions(self) -> dict[bytes, int]:
@@ -161,7 +193,7 @@ class Subjects:
     def check_version(self, option: Option, base: int, confirmed: bool) -> None:
         """Refuse a name on another version whose numbering may differ at a 0-based coding base.
         `confirmed` tells whether a base or residue of the name was found there."""
-        same = self._versions.get(unversioned(option.label).encode(), NONE)
+        same = self._unmoved(option)
         advice = f"type the name on {option.label}, or the position on the genome."
         if same != NONE and same <= max(base, 0):
             words = f"This transcript was numbered otherwise in an earlier version; {advice}"

@@ -18,6 +18,7 @@ from sapannot.lists.pieces import Pieces
 from sapannot.lists.readings import Refusal
 from sapannot.lists.resolver import Resolver
 from sapannot.lists.spellings import Name, parse
+from sapannot.lists.strings import Strings
 
 # With fewer coding alleles than this, each row says which assembly was assumed.
 _FEW = 20
@@ -39,29 +40,23 @@ class Survey:
         places = np.array([place for place, *_ in alleles], np.int64)
         return Alleles.of(places, [one[1] for one in alleles], [one[2] for one in alleles])
 
-    def alleles(self, names: list[str], assemblies: Sequence[Assembly]) -> list[Alleles]:
+    def alleles(self, names: Strings, assemblies: Sequence[Assembly]) -> list[Alleles]:
         """Those that leave the assembly open, on each; they are numbered alike."""
         pieces, others = Pieces(names), []
-        found = [plain.on_genome(pieces, assembly) for assembly in assemblies]
-        rows = found[0][0].rows[found[0][1]]
-        for placed, unsaid in found[1:]:
-            rows = np.intersect1d(rows, placed.rows[unsaid], assume_unique=True)
+        places, unsaid = zip(*(plain.genome_places(pieces, on) for on in assemblies), strict=True)
+        rows = np.flatnonzero(np.logical_and.reduce(unsaid))
         rest = np.delete(np.arange(len(names)), np.append(rows, pieces.on_genes()))
-        for name in filter(None, (parse(names[row]) for row in rest.tolist())):
+        for name in filter(None, map(parse, names[rest])):
             if contig := name.site.contig if name.site else name.contig:
                 if stated := stated_assembly(assemblies[0].pack, name.assembly, contig):
                     self.stated[stated] += 1
                 elif needs_assembly(contig):
                     others.append(name)
-        quick = (
-            Alleles._make(
-                [*(one[placed.rows.searchsorted(rows)] for one in placed.alleles[:3]), {}]
-            )
-            for placed, _ in found
-        )
         self.unsaid += len(rows) + len(others)
-        pairs = zip(assemblies, quick, strict=True)
-        return [Alleles.joined([own, self._alleles(on, others)]) for on, own in pairs]
+        return [
+            Alleles.joined([plain.genome_alleles(pieces, place, rows), self._alleles(on, others)])
+            for on, place in zip(assemblies, places, strict=True)
+        ]
 
     def probe(
         self,

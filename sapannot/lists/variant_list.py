@@ -13,15 +13,17 @@ from sapannot.genes.assembly import Assembly
 from sapannot.lists import plain
 from sapannot.lists.listing import Listing, Placed
 from sapannot.lists.pieces import Pieces
+from sapannot.lists.plain_coding import on_transcripts
 from sapannot.lists.readings import Reading, Refusal, unreadable
 from sapannot.lists.resolver import Resolver
 from sapannot.lists.spellings import parse
+from sapannot.lists.strings import Strings
 from sapannot.output import text
 from sapannot.output.fields import substitution_names
 from sapannot.pipeline import Changes
 from sapannot.plugin.batch import Substitutions
 
-BATCH_ROWS = 40_000
+BATCH_ROWS = 50_000
 _BARE = r"[A-Za-z][\w.]*+(?:-\w++){0,2}"
 _BARE_NAME = re.compile(_BARE)
 _BARE_LINE = re.compile(rf'\n[ \t",;]*+{_BARE}[ \t",;]*+(?=\n)')
@@ -30,8 +32,8 @@ _MAY_BE_SEVERAL = re.compile(r"\brs\d|[ACGT-][,/][ACGT*<-]", re.I)
 _LOOKS_LIKE_SYMBOL = re.compile(r"[A-Z][A-Z\d.-]{0,39}")
 
 
-def has_bare_name(lines: Sequence[str]) -> bool:
-    return _BARE_LINE.search("\n".join(["", *lines, ""])) is not None
+def has_bare_name(lines: Strings) -> bool:
+    return _BARE_LINE.search("\n" + str(lines.text, "utf-8")) is not None
 
 
 class VariantReader:
@@ -42,12 +44,13 @@ class VariantReader:
         self._assembly, self._one_each, self.resolver = assembly, one_each, Resolver(assembly)
         self._assumed = NOTE["assembly_assumed"] * assuming
 
-    def read(self, names: list[str]) -> Iterator[Listing]:
+    def read(self, names: Sequence[str]) -> Iterator[Listing]:
+        names = names if isinstance(names, Strings) else Strings.of(names)
         for start in range(0, len(names), BATCH_ROWS):
             pieces = Pieces(batch := names[start : start + BATCH_ROWS])
-            odd = [] if self._one_each else pieces.others().tolist()
-            several = {batch[at]: found for at in odd if (found := self._alternatives(batch[at]))}
-            whole = {batch[at] for at in odd if self._is_protein(batch[at])}
+            odd = [] if self._one_each else list(batch[pieces.others()])
+            several = {name: found for name in odd if (found := self._alternatives(name))}
+            whole = set(filter(self._is_protein, odd))
             if not (several or whole):
                 yield self._listing(batch, pieces)
                 continue
@@ -55,7 +58,7 @@ class VariantReader:
                 if is_whole:
                     yield from chain.from_iterable(map(self._saturating, run))
                 else:
-                    listed = [one for name in run for one in several.get(name, [name])]
+                    listed = Strings.of(one for name in run for one in several.get(name, [name]))
                     yield self._listing(listed, Pieces(listed))
 
     def _alternatives(self, name: str) -> list[str]:
@@ -75,7 +78,7 @@ class VariantReader:
         for start in range(0, len(every), BATCH_ROWS):
             batch = every[start : start + BATCH_ROWS]
             changes = Changes(np.arange(len(batch)), batch.protein, batch.position, batch.mutant)
-            yield Listing(text.rows(substitution_names(name, batch)), changes)
+            yield Listing(Strings.of(text.rows(substitution_names(name, batch))), changes)
 
     def reading(self, name: str) -> Reading:
         """Of any one name, or else a refusal is raised."""
@@ -89,24 +92,29 @@ class VariantReader:
             raise unreadable("a gene without a change", f"{name} has no change")
         raise unreadable()
 
-    def _listing(self, names: list[str], pieces: Pieces) -> Listing:
+    def _listing(self, names: Strings, pieces: Pieces) -> Listing:
         assembly, subjects = self._assembly, self.resolver.subjects
-        genomic, unsaid = plain.on_genome(pieces, assembly)
-        listing = Listing(names, genomic)
-        listing.notes[genomic.rows[unsaid]] = self._assumed
-        if len(pieces.with_residue):
-            listing.groups.append(plain.on_proteins(pieces, assembly, subjects))
-        if len(genomic.rows) < len(pieces.with_bases):
-            listing.groups.append(plain.on_transcripts(pieces, assembly, subjects))
+        place, unsaid = plain.genome_places(pieces, assembly)
+        rows = np.flatnonzero(place >= 0)
+        listing = Listing(names, Placed(rows, plain.genome_alleles(pieces, place, rows)))
+        listing.notes[unsaid] = self._assumed
+        on_genes: list[tuple[Changes | Placed, np.ndarray]] = []
+        if len(rows) < len(names) and len(pieces.on_proteins[0].rows):
+            on_genes.append(plain.on_proteins(pieces, assembly, subjects))
+        if len(rows) < len(names) and len(pieces.on_transcripts[0].rows):
+            on_genes += on_transcripts(pieces, assembly, subjects)
+        for group, other_version in on_genes:
+            listing.groups.append(group)
+            listing.notes[group[0][other_version]] = NOTE["other_version"]
         done = np.concatenate([group[0] for group in listing.groups])
         self.add_one_by_one(listing, np.delete(np.arange(len(names)), done).tolist())
         return listing
 
     def add_one_by_one(self, listing: Listing, rows: Sequence[int]) -> None:
         changes, alleles = [], dict[bool, list[tuple]]({True: [], False: []})
-        for row in rows:
+        for row, name in zip(rows, listing.variants[np.array(rows, np.intp)], strict=True):
             try:
-                one = self.reading(listing.variants[row])
+                one = self.reading(name)
             except Refusal as refusal:
                 listing.add_problem(row, refusal.note, refusal.detail, refusal.protein)
                 continue

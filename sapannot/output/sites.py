@@ -16,6 +16,10 @@ from sapannot.plugin.base import Column
 from sapannot.scoring.annotate import Annotations
 
 
+def contig_labels(assembly: Assembly) -> list[str]:
+    return ["chrM" if one == UCSC_MITOCHONDRION else one for one in assembly.contigs]
+
+
 def _site_fields(scored: Annotations, assembly: Assembly) -> list[Field]:
     """Those of SITE_KEYS, as a VCF would have them."""
     rows, found = scored.alleles, scored.found
@@ -37,7 +41,7 @@ def _site_fields(scored: Annotations, assembly: Assembly) -> list[Field]:
             ref[at], alt[at] = len(labels), len(labels) + 1
             labels += [old, new]
     known = (place >= 0) & (ref != NO_BASE)
-    contigs = [*("chrM" if one == UCSC_MITOCHONDRION else one for one in assembly.contigs), ""]
+    contigs = [*contig_labels(assembly), ""]
     positions = text.numerals(((place & LAST_POSITION) + 1) * known)
     return [
         [Part(contigs, np.where(known, place >> CONTIG_SHIFT, len(contigs) - 1))],
