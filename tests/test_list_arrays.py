@@ -64,7 +64,8 @@ def bases(pick, most=1):
 def coding_name(pick, ends):
     """Most are near the `ends` of exons, so that some of the intronic ones exist."""
     number = pick.choice(ends) if pick.random() < 0.5 else pick.randint(0, 700)
-    region = pick.choice(["", "", "", "", "-", "*"])
+    if region := pick.choice(["", "", "", "", "-", "*"]):
+        number = pick.choice([number, number % 50])
     distance = pick.choice([0, 0, 0, 0, 1, 2, -1, -2, 7, -9, 5000])
     first = f"{region}{number}" + f"{distance:+}" * bool(distance)
     step = pick.randint(-1, 3)
@@ -81,6 +82,8 @@ def seeded_names(assembly, pick):
         transcript = assembly.named(gene.partition("(")[0]) or assembly.named("HBA1")
         starts = assembly.mapper.coding_exons(np.array(transcript[:1])).base.tolist()
         ends = [*starts, *(start + 1 for start in starts)]
+        for start in starts[1:3]:
+            yield from (f"{gene}:c.{start}+1G>A", f"{gene}:c.{start + 1}-2{bases(pick)}>G")
         for _ in range(70):
             yield f"{gene}{pick.choice(': ')}{coding_name(pick, ends)}"
         for _ in range(40):

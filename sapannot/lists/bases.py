@@ -74,7 +74,7 @@ def _piece(
     if edit.first == edit.last and edit.old.strip("N"):
         end = start + len(edit.old)
     if end <= start or len(edit.old) not in (0, end - start):
-        raise unreadable("length_of_REF", "The positions do not span the bases that are given")
+        raise unreadable("length_of_REF", "The positions do not cover the bases that are given")
     if end - start > _LONGEST_EDIT:
         words = f"Changes of over {_LONGEST_EDIT:,} bases are not annotated."
         raise Refusal("symbolic_allele", "", words)

@@ -33,14 +33,14 @@ def mismatch(protein: str, edits: Sequence[ResidueEdit], option: Option) -> Refu
     if not 0 <= at < len(protein) - 1:
         words = f"{option.label} has {len(protein) - 1} residues; check the position and isoform."
         return Refusal("past_end", str(len(protein) - 1), words, option.protein)
-    found, choices = hgvs.residue_range(protein, at, at + 1), ()
+    found, choices = hgvs.residue_range(protein, at, at + 1), tuple[str, ...]()
     words = f"{option.gene} has {found} on {option.label}; check the position and the isoform."
     later = edit._replace(first=edit.first + 1, last=edit.last + 1)
     if len(edits) == 1 and edit.kind == "SUB" and not edit.ending and fits(protein, [later]):
         change = f"{edit.wilds[0]}{at + 2}{edit.new}"
         found += f" (try {change})"
         words += f" Older names leave the first methionine out: try {option.gene} {change}."
-        choices = (f"{option.label}:{change}",)  # type: ignore[assignment]
+        choices = (f"{option.label}:{change}",)
     return Refusal("wild_type_mismatch", found, words, option.protein, choices)
 
 
@@ -78,8 +78,8 @@ def _changes(protein: str, edits: Sequence[ResidueEdit]) -> list[Change] | None:
 def outcome_of(protein: str, edits: Sequence[ResidueEdit]) -> Outcome:
     """What edits that fit a protein do to it, named as the engine names it."""
     edit, *others = edits = sorted(edits)
-    last, spans = edits[-1], [_replacement(protein, one)[:2] for one in edits]
-    if any(a[1] > b[0] for a, b in pairwise(spans)) or (edit.new == "?" and protein[0] != "M"):
+    last, ranges = edits[-1], [_replacement(protein, one)[:2] for one in edits]
+    if any(a[1] > b[0] for a, b in pairwise(ranges)) or (edit.new == "?" and protein[0] != "M"):
         raise unreadable(cause="These changes do not make one protein")
     if changes := _changes(protein, edits):
         name = hgvs.changes_name(changes, f"extTer{last.length or '?'}")

@@ -47,6 +47,17 @@ class ResidueNames:
                         return other, moved
         return option, edits
 
+    def located(self, reading: Reading) -> Reading:
+        """With what tells it apart from readings on other isoforms."""
+        if reading.allele:
+            return reading._replace(where=reading.allele)
+        if reading.protein >= 0:
+            site = self.assembly.pack.shared(*np.array([[reading.protein], [reading.position]]))
+            reading = reading._replace(site=(site[0].item(), site[1].item()))
+        if reading.transcript >= 0:
+            reading = reading._replace(where=self.codon(reading.transcript, reading.position))
+        return reading
+
     def read(self, option: Option, edits: Sequence[ResidueEdit]) -> Reading:
         if option.other_version:
             self.subjects.check_version(option, 3 * max(edits).last, True)
@@ -59,17 +70,8 @@ class ResidueNames:
             protein = self._view(transcript).protein
         if not proteins.fits(protein, edits):
             raise proteins.mismatch(stored or protein, edits, option)
-        outcome, position = proteins.outcome_of(protein, edits), min(edits).first
-        where = self.codon(transcript, position) if transcript >= 0 else None
-        reading = Reading(transcript, number, position=position, where=where)
-        if number >= 0:
-            site = self.assembly.pack.shared(np.array([number]), np.array([position]))
-            reading = reading._replace(site=(site[0].item(), site[1].item()))
-        edit, *others = edits
-        if (
-            protein is stored
-            and edit.kind == "SUB"
-            and not (others or edit.ending or edit.new == "?")
-        ):
-            return reading._replace(mutant=LETTERS.index(edit.new))
-        return reading._replace(outcome=outcome)
+        outcome, (edit, *others) = proteins.outcome_of(protein, edits), edits
+        position, is_plain = min(edits).first, not (others or edit.ending or edit.new == "?")
+        if protein is stored and edit.kind == "SUB" and is_plain:
+            return Reading(transcript, number, position=position, mutant=LETTERS.index(edit.new))
+        return Reading(transcript, number, position=position, outcome=outcome)

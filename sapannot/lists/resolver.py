@@ -48,7 +48,7 @@ class Resolver:
         if not fits and not ref:
             raise unreadable("give the start and the end", "An insertion needs both its sides")
         if not fits:
-            raise unreadable("length_of_REF", "The start and the end do not span REF")
+            raise unreadable("length_of_REF", "The start and the end do not fit the length of REF")
         return place_of(contig, position), ref, alts[0]
 
     def alternatives(self, name: Name) -> list[str]:
@@ -123,8 +123,8 @@ class Resolver:
                 doubtful += [option] * (refusal.note == "ref_unconfirmed" and not name.residues)
         if not found:
             raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
-        first = found[0][1]
-        others = [one for one, other in found if not other.is_same(first)]
+        (_, first), located = found[0], self._residues.located
+        others = [one for one, other in found[1:] if not located(other).is_same(located(first))]
         if others := others + doubtful or self._rivals(name, *found[0], allele):
             raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
         return first
@@ -196,7 +196,7 @@ class Resolver:
             self.subjects.check_version(option, base, confirmed or bool(name.residues or given))
         # An isoform without a protein only places the allele; the gene's transcripts report it.
         reported = option.transcript if option.protein >= 0 else NONE
-        return Reading(reported, NONE, notes, given or allele, where=allele)
+        return Reading(reported, NONE, notes, given or allele)
 
     def _compare(
         self, option: Option, edits: Sequence[ResidueEdit], allele: Allele, outcome: Outcome

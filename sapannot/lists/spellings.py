@@ -126,10 +126,6 @@ def _part(kind: str, match: re.Match[str], earlier: Name) -> dict | None:
     return {"assembly": match[0]} if kind == "assembly" else {}
 
 
-def match_variant(text: str) -> bool:
-    return parse(text) is not None
-
-
 def parse(text: str) -> Name | None:
     """None unless the whole text names one variant."""
     if len(text) > LONGEST_NAME:

@@ -1,9 +1,11 @@
 """Tells the assembly of a list: by what its names state, or else by their bases."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import filterfalse
 
 import numpy as np
 
@@ -22,6 +24,9 @@ from sapannot.lists.strings import Strings
 
 # With fewer coding alleles than this, each row says which assembly was assumed.
 _FEW = 20
+# The usual names that have no position on the genome, and so need not be parsed here.
+_ID = r"[A-Z][A-Z\d]*(?:_\d+)?(?:\.\d+)?"
+_ON_GENE = re.compile(rf"{_ID}(?:\({_ID}\))?[: ][cp]\.[\w*+>=?-]+(?: \(p\.[\w*=?]+\))?")
 
 
 class Survey:
@@ -46,7 +51,7 @@ class Survey:
         places, unsaid = zip(*(plain.genome_places(pieces, on) for on in assemblies), strict=True)
         rows = np.flatnonzero(np.logical_and.reduce(unsaid))
         rest = np.delete(np.arange(len(names)), np.append(rows, pieces.on_genes()))
-        for name in filter(None, map(parse, names[rest])):
+        for name in filter(None, map(parse, filterfalse(_ON_GENE.fullmatch, names[rest]))):
             if contig := name.site.contig if name.site else name.contig:
                 if stated := stated_assembly(assemblies[0].pack, name.assembly, contig):
                     self.stated[stated] += 1

@@ -111,7 +111,7 @@ class VariantReader:
         return listing
 
     def add_one_by_one(self, listing: Listing, rows: Sequence[int]) -> None:
-        changes, alleles = [], dict[bool, list[tuple]]({True: [], False: []})
+        changes, outcomes, alleles = [], [], dict[bool, list[tuple]]({True: [], False: []})
         for row, name in zip(rows, listing.variants[np.array(rows, np.intp)], strict=True):
             try:
                 one = self.reading(name)
@@ -122,9 +122,10 @@ class VariantReader:
             if one.allele:
                 alleles[one.assumes].append((row, one.transcript, *one.allele))
             elif one.outcome:
-                listing.rows.append(self._row(row, one))
+                outcomes.append((row, one))
             else:
                 changes.append((row, one.protein, one.position, one.mutant, one.transcript))
+        listing.rows += self._rows(outcomes)
         if changes:
             listing.groups.append(Changes(*np.array(changes).T))
         for assumes, found in alleles.items():
@@ -134,11 +135,13 @@ class VariantReader:
                 given = Alleles.of(np.array(places), refs, alts)
                 listing.groups.append(Placed(np.array(numbers), given, named))
 
-    def _row(self, row: int, one: Reading) -> Row:
-        assert one.outcome
-        if one.transcript == NONE:
-            return Row(row, one.outcome, NONE, one.protein)
-        mapper = self._assembly.mapper
-        base = mapper.cds_start.item(one.transcript) + 3 * one.position
-        block = mapper.block_at(np.array([one.transcript]), np.array([base])).item()
-        return Row(row, one.outcome, one.transcript, one.protein, block, base)
+    def _rows(self, readings: Sequence[tuple[int, Reading]]) -> Iterator[Row]:
+        """For those in protein terms that have an outcome."""
+        mapper, sites = self._assembly.mapper, [(r.transcript, r.position) for _, r in readings]
+        transcript, position = np.array(sites, np.intp).reshape(-1, 2).T
+        placed, (block, base) = transcript >= 0, np.full((2, len(readings)), [[NONE], [0]])
+        base[placed] = mapper.cds_start[transcript[placed]] + 3 * position[placed]
+        block[placed] = mapper.block_at(transcript[placed], base[placed])
+        for (row, one), *where in zip(readings, block.tolist(), base.tolist(), strict=True):
+            assert one.outcome
+            yield Row(row, one.outcome, one.transcript, one.protein, *where)
