@@ -1,13 +1,14 @@
 """Array steps that several modules share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 _BLOCK_ROWS = 24_000
 # On fewer, a step's time is mostly NumPy's own overhead.
 _FEWEST_CELLS = 2000
+_LARGEST_KEY = 1 << 62
 
 
 def objects(items: Sequence[Any] | np.ndarray) -> np.ndarray:
@@ -16,6 +17,8 @@ def objects(items: Sequence[Any] | np.ndarray) -> np.ndarray:
 
 def expand_ranges(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every member of each range, with the index of its range: (owner, member), (counts.sum(),)."""
+    if (counts == 1).all():
+        return np.arange(len(counts)), starts.astype(np.intp)
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (starts - offsets_of(counts)[:-1])[owner]
 
@@ -44,7 +47,7 @@ def _by_table(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each distinct key, in the keys' order, and the group of each row.
 
-    Keys are whole numbers from 0 to 2**38. Sorting each with its row in the low bits is several
+    Keys are whole numbers from 0. Sorting each with its row in the low bits is several
     times faster than the `argsort` of `np.unique`, and few keys or long runs need less still.
     """
     if (size := int(keys.max(initial=0)) + 1) <= 2 * len(keys):
@@ -52,12 +55,46 @@ def group_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if 3 * np.count_nonzero(changes := run_starts(keys)) < len(keys):
         first, groups = group_keys(keys[starts := np.flatnonzero(changes)])
         return starts[first], groups.repeat(np.diff(starts, append=len(keys)))
-    shift = len(keys).bit_length()
+    if size > _LARGEST_KEY >> (shift := len(keys).bit_length()):
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
     packed = np.sort(keys.astype(np.int64) << shift | np.arange(len(keys)))
     rows, first = packed & (1 << shift) - 1, run_starts(packed >> shift)
     groups = np.empty(len(keys), np.intp)
     groups[rows] = np.cumsum(first) - 1
     return rows[first], groups
+
+
+def combined_keys(*columns: np.ndarray) -> np.ndarray:
+    """A number for each row that sorts as its values do, the first column's before all."""
+    keys, size = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns if len(keys) else ():
+        low, high = int(column.min()), int(column.max())
+        if size * (high - low + 1) > _LARGEST_KEY:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            size = len(distinct)
+        if high > low:
+            keys *= high - low + 1
+            keys += column
+            keys -= low
+            size *= high - low + 1
+    return keys
+
+
+def sort_order(*columns: np.ndarray) -> np.ndarray:
+    """`np.lexsort`, with the leading column first. It is far faster where that is nearly sorted."""
+    return np.argsort(combined_keys(*columns), kind="stable")
+
+
+def ranks(ordered: np.ndarray, values: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+    """`np.searchsorted`, several times faster for values that lie close together or in order."""
+    if len(values) < _FEWEST_CELLS:
+        return ordered.searchsorted(values, side)
+    ends = np.array([values.min(), values.max()])
+    low, high = ordered.searchsorted(ends, side).tolist()
+    if 4 * (high - low) < len(values) and (values[1:] >= values[:-1]).all():
+        starts = values.searchsorted(ordered[low:high], "right" if side == "left" else "left")
+        return np.arange(low, high + 1).repeat(np.diff(starts, prepend=0, append=len(values)))
+    return ordered[low:high].searchsorted(values, side) + low
 
 
 def by_key(keys: np.ndarray, function: Callable[[int], Any], dtype: type) -> np.ndarray:
@@ -91,13 +128,19 @@ def distinct_values(values: np.ndarray) -> np.ndarray:
 
 def among(values: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     """`np.isin`, for a second array that is in order."""
-    return np.append(ordered, -1)[ordered.searchsorted(values)] == values
+    return np.append(ordered, -1)[ranks(ordered, values, "left")] == values
 
 
 def in_blocks(
     function: Callable[..., Sequence[np.ndarray]], *arrays: np.ndarray
 ) -> list[np.ndarray]:
     """What a function of each row gives. Its steps run twice as fast on rows that fit the cache."""
-    starts = range(0, max(len(arrays[0]), 1), _BLOCK_ROWS)
-    parts = [function(*(array[at : at + _BLOCK_ROWS] for array in arrays)) for at in starts]
-    return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
+    if len(arrays[0]) <= _BLOCK_ROWS:
+        return list(function(*arrays))
+    whole: list[np.ndarray] = []
+    for at in range(0, len(arrays[0]), _BLOCK_ROWS):
+        parts = function(*(array[at : at + _BLOCK_ROWS] for array in arrays))
+        whole = whole or [np.empty(len(arrays[0]), part.dtype) for part in parts]
+        for column, part in zip(whole, parts, strict=True):
+            column[at : at + _BLOCK_ROWS] = part
+    return whole

@@ -59,6 +59,11 @@ class Packed:
                 place = self._place(piece)
                 self.pieces += chunk.reusing(text, place) if place else [piece]
 
+    def unpacked(self) -> Pieces:
+        """The pieces, which it then lets go of, so that the next chunk can take their memory."""
+        pieces, self.pieces, self._text = self.pieces, [], memoryview(b"")
+        return pieces
+
     def _place(self, piece: bytes | memoryview) -> slice | None:
         if len(piece) < _WORTH_A_PLACE or getattr(piece, "obj", None) is not self._text.obj:
             return None

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import count_while, expand_ranges, group_keys, objects, offsets_of, run_starts
+from sapannot.arrays import (
+    combined_keys,
+    count_while,
+    expand_ranges,
+    group_keys,
+    objects,
+    offsets_of,
+    run_starts,
+)
 from sapannot.consequence.effects import NOTE, Effect, bits
 from sapannot.consequence.indel_table import Indels, formatted, split_texts
 from sapannot.consequence.translation import fits
@@ -198,7 +206,7 @@ def _possible(
     if not len(rows):
         return np.arange(len(base)), stored
     columns = spliced.kinds[base[rows] // 3], *keys
-    examples, key = group_keys(np.ravel_multi_index(columns, [one.max() + 1 for one in columns]))
+    examples, key = group_keys(combined_keys(*columns))
     lists = list(map(_choices, *(column[examples].tolist() for column in columns)))
     sizes, first = np.fromiter(map(len, lists), np.intp), np.arange(len(base))
     counts[rows], first[rows] = sizes[key], len(base) + offsets_of(sizes)[key]

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from sapannot.arrays import among, distinct_values, run_starts
+from sapannot.arrays import among, distinct_values, run_starts, sort_order
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import (
     CODING,
@@ -74,15 +74,9 @@ def _without_shadowed(assembly: Assembly, found: Consequences) -> Consequences:
     coding = found.effects & CODING != 0
     rows = np.flatnonzero(among(found.allele, found.allele[other]) & coding)
     rows = rows[~other[rows] | (found.effects[rows] & SPLICE_SITES == 0)]
-    gene = assembly.genes[found.transcript[rows]]
-    keys = (
-        found.transcript[rows],
-        severity(found.effects[rows]),
-        other[rows],
-        gene,
-        found.allele[rows],
-    )
-    order = np.lexsort(keys)
+    gene = np.unique(assembly.genes[found.transcript[rows]], return_inverse=True)[1]
+    keys = gene, other[rows], severity(found.effects[rows]), found.transcript[rows]
+    order = sort_order(found.allele[rows], *keys)
     keep = ~other
     keep[rows[order][run_starts(found.allele[rows][order]) | run_starts(gene[order])]] = True
     return found.take(keep)

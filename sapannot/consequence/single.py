@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, group_keys, offsets_of, run_starts
+from sapannot.arrays import combined_keys, expand_ranges, group_keys, offsets_of, run_starts
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import (
     IN_CODONS,
@@ -80,10 +80,10 @@ def stored_codons(assembly: Assembly, transcript: np.ndarray, codon: np.ndarray)
 
 
 @cache
-def _open_changes(key: int) -> tuple[int, int, tuple[Change, ...]]:
-    """(effects, notes, changes) for a key that `codon_substitutions` made."""
-    known, mask, given, old, new = (key >> shift & WHOLE_CODON for shift in range(0, 30, 6))
-    start, residue = bool(key >> 30 & 1), key >> 31
+def _open_changes(
+    residue: int, start: bool, known: int, mask: int, given: int, old: int, new: int
+) -> tuple[int, int, tuple[Change, ...]]:
+    """(effects, notes, changes). `mask` goes with `known`, and `given` with `old` and `new`."""
     codons = possible_codons(spelled(known, mask), residue, False, start)
     patterns = spelled(old, given), spelled(new, given)
     changes, notes = codon_changes(codons, residue, False, start, *patterns)
@@ -113,11 +113,10 @@ def codon_substitutions(
     plain = (known.mask == WHOLE_CODON) & (known.bases & old.mask == old.bases)
     if len(rest := np.flatnonzero(~plain | (codon == 0) | (residue == SELENOCYSTEINE))):
         start = (codon[rest] == 0) & ((residue[rest] == METHIONINE) | (residue[rest] == UNKNOWN))
-        keys = residue[rest].astype(np.int64) << 1 | start
-        for part in (new, old.bases, old.mask, known.mask, known.bases):
-            keys = keys << 6 | part[rest]
-        examples, kind = group_keys(keys)
-        effects, notes, lists = zip(*map(_open_changes, keys[examples].tolist()), strict=True)
+        patterns = (part[rest] for part in (*known, old.mask, old.bases, new))
+        examples, kind = group_keys(combined_keys(*(keys := (residue[rest], start, *patterns))))
+        each = map(_open_changes, *(key[examples].tolist() for key in keys))
+        effects, notes, lists = zip(*each, strict=True)
         sizes = np.fromiter(map(len, lists), np.intp)
         at, rows = offsets_of(sizes)[kind], rows[rest]
         owner, column = expand_ranges(at, sizes[kind])

@@ -1,6 +1,7 @@
 """The table of consequences, which every reader's alleles become."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,4 +130,4 @@ class Consequences(NamedTuple):
 
 
 def change_table(changes: Iterable[Change]) -> np.ndarray:
-    return np.array(list(changes), np.int32).reshape(-1, len(Change._fields)).T
+    return np.fromiter(chain.from_iterable(changes), np.int32).reshape(-1, len(Change._fields)).T

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sapannot.arrays import distinct_values, expand_ranges, offsets_of, run_starts
+from sapannot.arrays import distinct_values, expand_ranges, offsets_of, ranks, run_starts
 from sapannot.genes.codons import NO_BASE
 
 BORROWED = 8
@@ -67,9 +67,7 @@ class StoredDna:
     def at(self, places: np.ndarray) -> np.ndarray:
         if not len(self._length) or not len(places):
             return np.full(len(places), NO_BASE, np.uint8)
-        # Sorted input spans few segments, and a search among those alone is several times faster.
-        low, high = self._start.searchsorted([places.min(), places.max()], "right")
-        segment = self._start[low:high].searchsorted(places, "right") + (low - 1)
+        segment = ranks(self._start, places, "right") - 1
         along = places - self._start[segment]
         offset = self._offset[segment] + along
         codes = self._pool.take(offset >> 2, mode="clip") >> (offset.astype(np.uint8) << 1 & 6) & 3

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of
+from sapannot.arrays import expand_ranges, offsets_of, ranks
 from sapannot.errors import DataError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES, NO_BASE
@@ -41,15 +41,12 @@ def proteins_digest(pack: Pack) -> str:
 
 def _between(keys: np.ndarray, low: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Each pair of an index into `low` and one of the sorted keys from there to `low + width`."""
-    # Sorted input spans few keys, and a search among those alone is several times faster.
-    first, last = keys.searchsorted([low.min(initial=1 << 62), low.max(initial=0) + width])
-    if not len(some := keys[first:last]):
+    if not len(keys):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    start = some.searchsorted(low)
-    rows = np.flatnonzero((start < len(some)) & (some.take(start, mode="clip") < low + width))
-    start = start[rows]
-    owner, member = expand_ranges(start, some.searchsorted(low[rows] + width) - start)
-    return rows[owner], member + first
+    start = ranks(keys, low, "left")
+    rows = np.flatnonzero(keys.take(start, mode="clip") < low + width)
+    owner, member = expand_ranges(start[rows], keys.searchsorted(low[rows] + width) - start[rows])
+    return rows[owner], member
 
 
 class Entry(NamedTuple):

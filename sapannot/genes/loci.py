@@ -5,7 +5,7 @@ Each transcript's loci are moved to a range of their own, so that a locus also t
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, group_keys, offsets_of
+from sapannot.arrays import combined_keys, expand_ranges, group_keys, offsets_of
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import ANY_BASE, letter_codes
 from sapannot.genes.spliced import codon_kinds, consensus, stored_letters
@@ -90,7 +90,7 @@ class Loci:
         owner, (_, coded, distance) = self.owner(locus), self.position(locus)
         at = np.flatnonzero((distance == 0) & (coded >= 0) & (coded < self.coding_bases[owner]))
         owner, (codon, offset) = owner[at], np.divmod(coded[at], 3)
-        first, same = group_keys(owner * (codon.max(initial=0) + 1) + codon)
+        first, same = group_keys(combined_keys(owner, codon))
         kinds = codon_kinds(self.assembly, self.transcripts[owner[first]], codon[first])
         letters[rows[at]] = consensus(kinds)[same, offset]
         return letters

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of
+from sapannot.arrays import expand_ranges, offsets_of, ranks
 
 #: How many intronic bases beside each exon are annotated.
 FLANK = 20
@@ -86,13 +86,7 @@ class Mapper:
     def near(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """The indexes of the ranges of places that overlap the index."""
         _, starts, _, reach = self._index
-        first = reach.searchsorted(start.min(initial=1 << 62), "right")
-        last = starts.searchsorted(end.max(initial=0))
-        if first >= last:
-            return np.empty(0, np.intp)
-        # Sorted input spans few exons, and a search among those alone is several times faster.
-        following = reach[first:last].searchsorted(start, "right")
-        return np.flatnonzero(np.append(starts[first:last], 1 << 62)[following] < end)
+        return np.flatnonzero(ranks(reach, start, "right") < ranks(starts, end, "left"))
 
     def near_points(self, places: np.ndarray, reach: int) -> np.ndarray:
         """The same for ranges that reach equally far to either side of some places."""
@@ -113,19 +107,13 @@ class Mapper:
     def overlaps(self, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a range of places and a block whose entry in the index it overlaps."""
         blocks, starts, ends, reach = self._index
-        low = reach.searchsorted(start.min(initial=1 << 62), "right")
-        high = max(starts.searchsorted(end.max(initial=0)), low)
-        first = reach[low:high].searchsorted(start, "right")
-        counts = np.maximum(starts[low:high].searchsorted(end) - first, 0)
-        index, entry = expand_ranges(first + low, counts)
+        first = ranks(reach, start, "right")
+        index, entry = expand_ranges(first, np.maximum(ranks(starts, end, "left") - first, 0))
         keep = ends[entry] > start[index]
         return index[keep], blocks[entry[keep]]
 
     def transcript_of(self, block: np.ndarray) -> np.ndarray:
-        low, high = self.first_block.searchsorted(
-            [block.min(initial=1 << 30), block.max(initial=0)]
-        )
-        return self.first_block[low : high + 1].searchsorted(block, "right") + (low - 1)
+        return ranks(self.first_block, block, "right") - 1
 
     def first_base(self, transcript: np.ndarray | int, block: np.ndarray | slice) -> np.ndarray:
         return self._along[block] - self._origin[transcript]
@@ -157,7 +145,7 @@ class Mapper:
 
     def block_at(self, transcript: np.ndarray, base: np.ndarray) -> np.ndarray:
         wanted = (self._origin[transcript] + base).astype(np.int32)
-        block = self._along.searchsorted(wanted, "right") - 1
+        block = ranks(self._along, wanted, "right") - 1
         return block.clip(self.first_block[transcript], self.first_block[transcript + 1] - 1)
 
     def to_genome(self, transcript: np.ndarray, base: np.ndarray) -> np.ndarray:

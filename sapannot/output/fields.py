@@ -1,13 +1,12 @@
 """The output fields: their names, and their text for annotated alleles."""
 
-from collections.abc import Iterable, Sequence
-from itertools import compress
-from operator import itemgetter
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import group_keys, run_starts
+from sapannot.arrays import combined_keys, group_keys, run_starts
 from sapannot.consequence.effects import (
     NOTE,
     REF_IN_DOUBT,
@@ -106,8 +105,7 @@ def _identities(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> li
         scored.found.transcript[rows],
         scored.found.protein[rows],
     )
-    # A transcript has one protein, but a protein need not have a transcript.
-    first, codes = group_keys(np.where(transcript < 0, protein + 1, transcript + len(pack) + 1))
+    first, codes = group_keys(combined_keys(transcript, protein))
     transcript, protein = transcript[first], protein[first]
     genes = zip(_names(assembly.genes, transcript), _names(pack.genes, protein), strict=True)
     lists = (
@@ -124,20 +122,19 @@ def _exons(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
     count = assembly.exon_count[scored.found.transcript[rows]].astype(np.int64) * (block >= 0)
     number = assembly.mapper.exon[block] - (distance < 0)
 
-    def label(key: int) -> str:
-        count, intron, number = key >> 17, key >> 16 & 1, key & 0xFFFF
+    def label(count: int, intron: bool, number: int) -> str:
         return f"{'intron' * intron}{number}/{count - intron}" if count else ""
 
-    return [text.distinct((count << 1 | (distance != 0)) << 16 | number, label)]
+    return [text.distinct(label, count, distance != 0, number)]
 
 
 def _verdicts(scored: Annotations, rows: np.ndarray) -> list[Field]:
     """effect, score, score_max, class, confidence and acmg."""
-    effects = text.distinct(scored.found.effects[rows], effect_names)
+    effects = text.distinct(effect_names, scored.found.effects[rows])
     columns = (scored.score, scored.score_max, scored.deleterious, scored.confidence, scored.acmg)
     tables = (DECIMALS, DECIMALS, _CLASSES, DECIMALS, text.objects(ACMG_NAMES))
     values = [column[rows] for column in columns]
-    first, codes = group_keys(np.ravel_multi_index(values, list(map(len, tables)), "wrap"))
+    first, codes = group_keys(combined_keys(*values))
     verdicts = (Part(t[v[first]].tolist(), codes) for t, v in zip(tables, values, strict=True))
     return [[part] for part in (effects, *verdicts)]
 
@@ -151,11 +148,18 @@ def _lists(count: int, owners: np.ndarray, entries: Field) -> Field:
     return [text.scattered(count, owners[first], joined.split("\0")[1:])]
 
 
-def _texts(count: int, owners: list[int], entries: Iterable[str]) -> Field:
+def _texts(count: int, owners: np.ndarray, entries: list[str]) -> Field:
     """The same for entries in any order, each once."""
-    pairs = sorted(dict.fromkeys(zip(owners, entries, strict=True)), key=itemgetter(0))
-    listed = Part([entry for _, entry in pairs], np.arange(len(pairs)))
-    return _lists(count, np.array([owner for owner, _ in pairs], np.intp), [listed])
+    if (owners[1:] <= owners[:-1]).any():
+        order = np.argsort(owners, kind="stable")
+        owners, listed = owners[order], text.objects(entries)[order]
+        several = np.flatnonzero(~(first := run_starts(owners)) | ~np.append(first[1:], True))
+        lists = defaultdict[int, dict[str, None]](dict)
+        for owner, entry in zip(owners[several].tolist(), listed[several].tolist(), strict=True):
+            lists[owner][entry] = None
+        listed[several[first[several]]] = ["|".join(one) for one in lists.values()]
+        owners, entries = owners[first], listed[first].tolist()
+    return [text.scattered(count, owners, entries)]
 
 
 def _candidates(scored: Annotations, rows: np.ndarray) -> Field:
@@ -189,31 +193,30 @@ def _others(scored: Annotations, assembly: Assembly) -> Field:
         own, other = (found.changes[:, found.first_change[at[alike]]] for at in (rows, main))
         keep[alike[(own == other).all(0)]] = False
     if not keep.any():
-        return _texts(len(scored.main), [], [])
+        return [text.scattered(len(scored.main), [], [])]
     rows, count = rows[keep], np.count_nonzero(keep)
     both = np.concatenate([rows, main[keep]])
-    proteins, bases = map(
-        text.rows, (names.protein_names(found, both), names.dna_names(found, both, assembly))
-    )
-    terms = severity(found.effects[both]).tolist()
-    changes = [a or b or TERMS[term] for a, b, term in zip(proteins, bases, terms, strict=True)]
+    changes = text.objects(text.rows(names.protein_names(found, both)))
+    if len(at := np.flatnonzero(~changes.astype(bool))):
+        bases = text.rows(names.dna_names(found, both[at], assembly))
+        terms = severity(found.effects[both[at]]).tolist()
+        changes[at] = [name or TERMS[term] for name, term in zip(bases, terms, strict=True)]
     # Another isoform is worth naming only if its name differs.
-    new = ~same_gene[keep] | np.array(list(map(str.__ne__, changes[:count], changes[count:])))
-    scores = _AFTER_COLON[scored.score[rows]]
-    entries = map("{}:{}{}".format, _names(assembly.genes, found.transcript[rows]), changes, scores)
-    return _texts(len(scored.main), owner[keep][new].tolist(), compress(entries, new))
+    new = np.flatnonzero(~same_gene[keep] | (changes[:count] != changes[count:]))
+    genes = text.distinct(lambda one: f"{assembly.genes[one].decode()}:", found.transcript[rows])
+    entries = text.objects(genes.labels)[genes.codes[new]] + changes[new]
+    entries += _AFTER_COLON[scored.score[rows[new]]]
+    return _texts(len(scored.main), owner[keep][new], entries.tolist())
 
 
 def _joint(scored: Annotations) -> Field:
     owner, rows = scored.joint
     if not len(rows):
-        return _texts(len(scored.main), [], [])
+        return [text.scattered(len(scored.main), [], [])]
     name = text.relabelled(names.protein_names(scored.found, rows), "", ".", str)
     effect = Part(_TERMS_AFTER_COLON, severity(scored.found.effects[rows]))
     score = np.where(scored.score[rows] == MISSING, scored.score_max[rows], scored.score[rows])
-    return _texts(
-        len(scored.main), owner.tolist(), text.rows([*name, effect, Part(_AFTER_COLON, score)])
-    )
+    return _texts(len(scored.main), owner, text.rows([*name, effect, Part(_AFTER_COLON, score)]))
 
 
 def _notes(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
@@ -226,7 +229,7 @@ def _notes(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
         assumed = f":{assembly.name}" if notes & NOTE["assembly_assumed"] else ""
         return "|".join(note_names(notes)) + assumed
 
-    return [text.distinct(found.notes[rows], label), text.scattered(len(rows), at, details)]
+    return [text.distinct(label, found.notes[rows]), text.scattered(len(rows), at, details)]
 
 
 def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -> Field:

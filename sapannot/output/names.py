@@ -14,7 +14,6 @@ from sapannot.residues import LETTERS, THREE_LETTERS
 
 _REGIONS = ["", "c.", "c.-", "c.*"]
 _WILD = ["", *(f"p.{residue}" for residue in THREE_LETTERS)]
-_CHANGES = [f"{ref}>{alt}" for ref in BASES for alt in BASES]
 # What follows a residue's position: by the new residue, for the same one, for a lost start, and by
 # the residue that a lost stop becomes.
 _SAME, _START, _EXTENDED = len(LETTERS) + 1, len(LETTERS) + 2, len(LETTERS) + 3
@@ -53,14 +52,12 @@ def dna_names(found: Consequences, rows: np.ndarray, assembly: Assembly) -> Fiel
     )
     region = (1 + (coded < 0) + 2 * (past >= 0)) * single
     number = np.where(past >= 0, past + 1, np.abs(coded) + (coded >= 0)) * single
-    changes = (found.distance[rows] << 4 | ref << 2 | found.alt[rows]) * single
-    lowest = changes.min(initial=0)
 
-    def after(key: int) -> str:
-        distance, change = divmod(key + lowest, len(_CHANGES))
-        return (f"{distance:+}" if distance else "") + _CHANGES[change] if change else ""
+    def after(distance: int, ref: int, alt: int) -> str:
+        return (f"{distance:+}" if distance else "") + f"{BASES[ref]}>{BASES[alt]}" * (ref != alt)
 
-    rest = [text.numbers(number), text.distinct(changes - lowest, after)]
+    changes = (column * single for column in (found.distance[rows], ref, found.alt[rows]))
+    rest = [text.numbers(number), text.distinct(after, *changes)]
     return with_own(Part(_REGIONS, region), rest, own, names)
 
 

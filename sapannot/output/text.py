@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import group_keys, objects, run_starts
+from sapannot.arrays import combined_keys, group_keys, objects, run_starts
 
 # Joining the labels of a run costs about as much as joining those of so many rows.
 _SHORTEST_RUN = 4
@@ -44,9 +44,10 @@ def numerals(values: np.ndarray) -> Part:
     return Part(objects(list(map(str, values[first].tolist()))), np.cumsum(first) - 1)
 
 
-def distinct(values: np.ndarray, label: Callable[[Any], str]) -> Part:
-    first, codes = group_keys(values)
-    return Part(list(map(label, values[first].tolist())), codes)
+def distinct(label: Callable[..., str], *columns: np.ndarray) -> Part:
+    """A function of some columns of whole numbers, called once for each distinct row."""
+    first, codes = group_keys(combined_keys(*columns))
+    return Part(list(map(label, *(column[first].tolist() for column in columns))), codes)
 
 
 def scattered(count: int, rows: Sequence[int] | np.ndarray, texts: Iterable[str]) -> Part:

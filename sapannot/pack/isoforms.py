@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from sapannot.arrays import run_starts
+from sapannot.arrays import ranks, run_starts
 
 
 class Sharing(NamedTuple):
@@ -29,7 +29,7 @@ class Sharing(NamedTuple):
 
     def sources(self, residue: np.ndarray) -> np.ndarray:
         """Where the values of some of the isoforms' residues lie."""
-        run = self.start.searchsorted(residue, "right") - 1
+        run = ranks(self.start, residue, "right") - 1
         return self.source[run] + residue - self.start[run]
 
 

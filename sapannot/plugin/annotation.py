@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import among, run_starts
+from sapannot.arrays import among, run_starts, sort_order
 from sapannot.consequence.alleles import Alleles, with_stored_refs
 from sapannot.consequence.effects import REF_IN_DOUBT
 from sapannot.consequence.indel_table import Longer
@@ -147,7 +147,7 @@ class AlleleBatch:
             ranked = np.concatenate([self._main, self._others])
             rank = np.full(found.size, NONE)
             rank[ranked] = np.arange(len(ranked))
-            order = np.lexsort((rank[rows], residue, found.allele[rows]))
+            order = sort_order(found.allele[rows], residue, rank[rows])
             order = order[rank[rows[order]] != NONE]
             order = order[run_starts(found.allele[rows[order]]) | run_starts(residue[order])]
             rows, residue, mutant = rows[order], residue[order], mutant[order]

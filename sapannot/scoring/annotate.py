@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import run_starts
+from sapannot.arrays import run_starts, sort_order
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import CODING, NOTE, REF_IN_DOUBT, Effect, severity
 from sapannot.consequence.joint import Joint
@@ -82,35 +82,36 @@ def _scored(found: Consequences, scorer: Scorer) -> Annotations:
     sites = scorer.pack.shared(found.protein[row[chosen]], position)
     verdicts = scorer(batch := Substitutions(scorer.pack, *sites, wild, mutant))
     change_notes[chosen] |= verdicts.notes
-    first, later = np.flatnonzero(leading := run_starts(row)), np.flatnonzero(~leading)
+    # Most rows have one change. For one without any, `first` is the blank after the last.
+    leading, first = run_starts(row), np.full(found.size, len(row))
+    first[row[leading]], later = np.flatnonzero(leading), np.flatnonzero(~leading)
+    owner = row[later]
 
     def spread(values: np.ndarray, blank: int) -> np.ndarray:
-        full = np.full(len(row), blank, np.int32)
+        full = np.full(len(row) + 1, blank, np.int32)
         full[chosen] = values
         return full
 
-    def combined(operation: np.ufunc, values: np.ndarray, blank: int) -> np.ndarray:
-        result = np.full(found.size, blank, values.dtype)
-        result[row[first]] = values[first]
-        operation.at(result, row[later], values[later])
+    def combined(operation: np.ufunc, values: np.ndarray) -> np.ndarray:
+        operation.at(result := values.take(first), owner, values.take(later))
         return result
 
     scores, strengths = spread(verdicts.score, MISSING), spread(verdicts.acmg, 0)
-    notes = found.notes | combined(np.bitwise_or, change_notes, 0)
-    lowest, highest = combined(np.minimum, scores, MISSING), combined(np.maximum, scores, MISSING)
+    notes = found.notes | combined(np.bitwise_or, np.append(change_notes, 0))
+    lowest, highest = combined(np.minimum, scores), combined(np.maximum, scores)
     # A change of several residues may do more harm than any one of them.
     single = notes & NOTE["multiple_residues"] == 0
     known = single & (found.change_count == 1)
     same_class = single & (lowest >= 0) & ((lowest >= DELETERIOUS) == (highest >= DELETERIOUS))
-    acmg = combined(np.minimum, strengths, 0)
+    acmg = combined(np.minimum, strengths)
     acmg[
-        (acmg != combined(np.maximum, strengths, 0))
+        (acmg != combined(np.maximum, strengths))
         | (notes & _NO_EVIDENCE != 0)
         | ((acmg < 0) & (notes & NOTE["near_splice"] != 0))
     ] = 0
-    confidence = combined(np.maximum, spread(verdicts.confidence, MISSING), MISSING)
+    confidence = combined(np.maximum, spread(verdicts.confidence, MISSING))
     change_scores, substitution = np.full((2, found.changes.shape[1]), MISSING, np.int32)
-    change_scores[column], substitution[column[chosen]] = scores, np.arange(len(chosen))
+    change_scores[column], substitution[column[chosen]] = scores[:-1], np.arange(len(chosen))
     nothing = np.empty(0, np.intp)
     return Annotations(
         found._replace(notes=notes),
@@ -162,16 +163,9 @@ def _ranked(assembly: Assembly, scored: Annotations, rows: np.ndarray) -> np.nda
         # A read-through gene, which has no curated protein, goes after the gene that it runs into.
         protein, pack = found.protein[some], assembly.pack
         orphan = (protein >= pack.first_isoform) & (pack.parents[protein] < 0)
-        keys = (
-            transcript,
-            -scored.score_max[some],
-            orphan,
-            PREFERENCE[role],
-            effect,
-            found.allele[some],
-        )
+        keys = effect, PREFERENCE[role], orphan, -scored.score_max[some], transcript
         rows = rows.copy()
-        rows[crowded] = some[np.lexsort(keys)]
+        rows[crowded] = some[sort_order(found.allele[some], *keys)]
     return rows
 
 

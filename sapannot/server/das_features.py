@@ -156,8 +156,8 @@ def residue_table(assembly: Assembly, contig: str, residues: OpenResidues) -> Da
     """A feature's score is the highest that one base may cause, as `SAP_SCORE_MAX` could be."""
     start, end, transcript, position, wild, near, every = residues
     count, number, pack = len(start), text.numbers(position + 1), assembly.pack
-    gene = [text.distinct(transcript, lambda one: assembly.genes[one].decode())]
-    protein = [text.distinct(assembly.protein[transcript], pack.accession)]
+    gene = [text.distinct(lambda one: assembly.genes[one].decode(), transcript)]
+    protein = [text.distinct(pack.accession, assembly.protein[transcript])]
     start, end = start & LAST_POSITION, end & LAST_POSITION
     name = [constant(f"{contig}-", count), numerals(start + 1), *prefixed("-", gene)]
     name += [Part([f"-{letter}" for letter in LETTERS], wild), number]

@@ -11,7 +11,7 @@ from sapannot.consequence.joint import REACH
 
 def _edge(chunk: Chunk, last: bool) -> list[bytes]:
     """The first or the last REACH lines that are not blank."""
-    size = 1 << 17
+    size = 1 << 12
     while True:
         text = bytes_of(chunk, slice(-size, None) if last else slice(size))
         lines, whole = BytesIO(text).readlines(), len(text) < size

@@ -50,6 +50,16 @@ class Tabs:
             bits &= bits - _ONE
         return found
 
+    def nth(self, offsets: np.ndarray, count: int) -> np.ndarray:
+        """The last of `following`."""
+        bits = self._unaligned[offsets >> 3] >> (offsets & 7).view(np.uint64)
+        for _ in range(count - 1):
+            bits &= bits - _ONE
+        found = offsets + _trailing_zeros(bits)
+        if len(far := np.flatnonzero(bits == 0)):
+            found[far] = self.following(offsets[far], count)[-1]
+        return found
+
     def _far(self, offsets: np.ndarray) -> np.ndarray:
         """The first tab at or after each offset, however far away."""
         rest = self._words[offsets >> 6] >> (offsets & 63).view(np.uint64)

@@ -167,4 +167,4 @@ class ChunkAnnotator(NamedTuple):
         with open_workers(jobs, forks=True) as workers, counter.naming_errors():
             for packed, summary, line_count in workers.map(self._between, texts):
                 counter.lines += line_count
-                yield packed.pieces, summary
+                yield packed.unpacked(), summary

@@ -90,6 +90,7 @@ def annotate_vcf(
             summary.add(counts)
             summary.check(name)
             write(*pieces)
+            pieces.clear()
         if excerpt:
             summary.records, summary.unknown_contigs = excerpt.records, excerpt.unknown_contigs
         if counts_file:

@@ -136,7 +136,7 @@ class Records:
 
     def info_bounds(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the INFO of some records starts and ends."""
-        tab = self.tabs.following(self._after_position[records] + 1, 5)[-1]
+        tab = self.tabs.nth(self._after_position[records] + 1, 5)
         end = self.ends[records] - (self.bytes[self.ends[records] - 1] == RETURN)
         followed = self.tab_counts[records] >= FIXED_COLUMNS
         end[followed] = self.tabs.following(tab[followed] + 1, 1)[0]
@@ -178,12 +178,7 @@ class Records:
 
         places = self._places(assembly)
         # No allele is longer than the rest of its line, which spares finding it in most records.
-        (rests,) = in_blocks(
-            lambda start, end: [(end - start).max(initial=0, keepdims=True)],
-            self._after_position,
-            self.ends,
-        )
-        longest = int(rests.max())
+        longest = int((self.ends - self._after_position).max(initial=0))
         near = assembly.mapper.near_points(places, 2 * longest + REPEAT_BASES)
         near = widened(near, places, places, 2 * longest + REPEAT_BASES + 1)
         ref, alt, end = self.tabs.following(self._after_position[near] + 1, 3)
