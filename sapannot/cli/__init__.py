@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import NoReturn
 
@@ -31,6 +32,20 @@ COMMANDS = {
 _ENDING = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
+@cache
+def _prepare_heap() -> object:
+    """Spares a run most of its page faults, which cost a tenth of a genome's time.
+
+    Once glibc has freed a large block, it takes such blocks from its heap instead of mapping each
+    anew (mallopt(3), on the dynamic M_MMAP_THRESHOLD). NumPy asks for huge pages where it puts a
+    large array. The last array stays, so that the heap keeps that room; none is ever touched.
+    """
+    import numpy as np
+
+    bytes(31 << 20)
+    return [np.empty(30 << 20, np.uint8) for _ in range(6)][-1]
+
+
 def _run(arguments: Sequence[str]) -> int:
     listed = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
     top = argparse.ArgumentParser(
@@ -54,9 +69,7 @@ def _run(arguments: Sequence[str]) -> int:
     from sapannot.files import reserve_standard_output
     from sapannot.guard import guarding
 
-    # Once glibc has freed a large block, it reuses such blocks instead of mapping each anew
-    # (mallopt(3), on the dynamic M_MMAP_THRESHOLD).
-    bytes(30 << 20)
+    _prepare_heap()
     command = import_module(f"sapannot.cli.{name}")
     options = parse(name, command, arguments[1:])
     gc.freeze()

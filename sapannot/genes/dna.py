@@ -54,7 +54,9 @@ class StoredDna:
         self._length, self._borrowed = arrays["segment_length"], arrays["segment_borrowed"]
 
     def _starts(self, gaps: np.ndarray) -> np.ndarray:
-        return np.cumsum(gaps + self._length, dtype=np.int64) - self._length
+        starts = gaps.astype(np.int64)
+        starts[1:] += self._length[:-1]
+        return np.cumsum(starts, out=starts)
 
     @cached_property
     def _start(self) -> np.ndarray:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 TAB, NEWLINE, RETURN = b"\t\n\r"
-# A block and its masks fit the second-level cache, so the chunk comes from memory only once.
-_BLOCK_BYTES = 1 << 19
+# A block and its masks stay in the cache, so the chunk comes from memory only once.
+_BLOCK_BYTES = 1 << 20
 _ONE = np.uint64(1)
 _EACH_BYTE = 0x0101010101010101
 _MOST_DIGITS = 16
