@@ -1,7 +1,7 @@
 """The array path for plain insertions and deletions: `engine` and `shifting`, for many at once.
 
-It leaves to the plain engine a REF that disagrees, an irregular transcript, and a few rare cases
-that it marks as `unsure`.
+It leaves to the plain engine a REF that disagrees, an irregular transcript, long alleles, and a few
+rare cases that it marks as `unsure`.
 """
 
 from typing import NamedTuple
@@ -30,6 +30,8 @@ from sapannot.genes.codons import IUPAC_LETTERS, NO_BASE
 from sapannot.genes.loci import Loci
 from sapannot.genes.mapper import FLANK
 
+# Longer alleles are rare, and here their bases would be held once for each transcript and codon.
+_LONGEST = 300
 _LETTERS = np.array(list(IUPAC_LETTERS), "S1")
 
 
@@ -192,7 +194,8 @@ def plain_indels(
     the plain engine."""
     examples, owner = group_keys(transcript)
     loci = Loci(assembly, transcript[examples])
-    pairs = np.flatnonzero(longer.plain[row] & loci.regular[owner])
+    short = longer.ref_size + longer.alt_size <= _LONGEST
+    pairs = np.flatnonzero((longer.plain & short)[row] & loci.regular[owner])
     indels = Indels.of(longer, row[pairs], loci, owner[pairs])
     back, forward = (_reach(loci, indels, direction) for direction in (False, True))
     found = _outcomes(loci, indels, back, forward)
