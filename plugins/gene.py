@@ -30,9 +30,9 @@ class Gene(AnnotationPlugin):
 
     def _of_gene(self, symbol: str) -> tuple[object, ...]:
         known, constraint = self._tables
-        count, diseases = known.gene(symbol)
+        count, diseases = known.gene(symbol, _MOST_DISEASES)
         measures = constraint.get(symbol, [None] * 3)
-        return *measures, "|".join(diseases[:_MOST_DISEASES]), count if symbol and known else None
+        return *measures, "|".join(diseases), count if symbol and known else None
 
     def annotate(self, batch: AlleleBatch) -> dict[str, np.ndarray]:
         symbols, index = batch.genes

@@ -109,8 +109,8 @@ class Known:
         ref, alt = self._run(f"{self._assembly.name}.text", allele).tobytes().decode().split("-")
         return (self._alleles[0].item(allele) >> _BASE_BITS) - (ref[0] == alt[0]), ref, alt
 
-    def _diseases(self, number: int) -> list[str]:
-        names = self._run("disease_list", number).tolist()
+    def _diseases(self, number: int, most: int | None = None) -> list[str]:
+        names = self._run("disease_list", number)[:most].tolist()
         return [self._run("disease_name", name).tobytes().decode() for name in names]
 
     def entry(self, number: int) -> Entry:
@@ -162,13 +162,13 @@ class Known:
         row, change = _between(keys, change_keys(residue, 0), 1 << _RESIDUE_BITS)
         return row, keys[change] % (1 << _RESIDUE_BITS), entries[change]
 
-    def gene(self, symbol: str) -> tuple[int, list[str]]:
+    def gene(self, symbol: str, most: int | None = None) -> tuple[int, list[str]]:
         """How many of a gene's entries are pathogenic, and their diseases, the commonest first."""
         genes, name = self._arrays.get("gene", np.empty(0, "S1")), symbol.encode()
         if (at := int(genes.searchsorted(name))) == len(genes) or genes[at] != name:
             return 0, []
         count, diseases = (self._arrays[key].item(at) for key in ("gene_count", "gene_diseases"))
-        return count, self._diseases(diseases)
+        return count, self._diseases(diseases, most)
 
     def rsid(self, number: int) -> list[str]:
         """What an rsID stands for, such as `7-140753336-A-T` on this assembly or `P15056:V600E`.

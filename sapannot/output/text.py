@@ -145,6 +145,13 @@ def rows(parts: Iterable[Part]) -> list[str]:
     return join(parts).split("\n")[:-1]
 
 
+def column(field: Field) -> list[str]:
+    """The same as `rows`, but equal values of a field of one part are one object."""
+    return (
+        objects(field[0].labels).take(field[0].codes).tolist() if len(field) == 1 else rows(field)
+    )
+
+
 def encoded(part: Part) -> np.ndarray:
     """Each row of a part as bytes."""
     labels = part.labels.tolist() if isinstance(part.labels, np.ndarray) else part.labels

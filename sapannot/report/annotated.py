@@ -13,6 +13,7 @@ from sapannot.files import StrPath
 from sapannot.genes.assembly import Choice
 from sapannot.output.fields import Key
 from sapannot.output.summary import Summary
+from sapannot.report.batches import HandingAnnotator, Receiver
 from sapannot.vcf.chunk_annotator import ChunkAnnotator
 from sapannot.vcf.header import Header
 from sapannot.vcf.read import open_vcf
@@ -45,12 +46,18 @@ class Annotated(NamedTuple):
 
 
 @contextmanager
-def annotated(context: Context, path: StrPath) -> Iterator[Annotated]:
+def annotated(
+    context: Context, path: StrPath, receiver: Receiver | None = None
+) -> Iterator[Annotated]:
+    """With a `receiver`, that gets the annotations as the batches are read, and those are empty."""
     with ExitStack() as stack:
         name, header, chunks, _ = stack.enter_context(open_vcf(path))
         counter = LineCounter(name, header.line_count)
         choice, rest = stack.enter_context(choosing_assembly(context, header, chunks, counter))
         annotator = ChunkAnnotator(context, choice.assembly, header, table=False)
+        if receiver:
+            annotator = HandingAnnotator(context, choice.assembly, header, table=True)
+            annotator.receiver = receiver
         summary = Summary(choice)
         results = stack.enter_context(closing(annotator.results(rest, counter)))
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import lru_cache
 from math import isnan, nan
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
@@ -35,6 +36,15 @@ class Call(NamedTuple):
     fraction: float
 
 
+@lru_cache(1 << 12)
+def _genotype(alt: int, *codes: int) -> tuple[str, int, int, bool]:
+    """The first fields of a call, from a row of cyvcf2's array."""
+    alleles, phased = [one for one in codes[:-1] if one != _PADDING], codes[-1]
+    text = ("|" if phased else "/").join(["." if one < 0 else str(one) for one in alleles])
+    complete = bool(alleles) and _NOT_CALLED not in alleles
+    return text or ".", alleles.count(alt), len(alleles), complete
+
+
 class Calls:
     """Those of one record. ALTs count from 1, as in GT."""
 
@@ -55,11 +65,7 @@ class Calls:
         return self._record.format(key)[sample].tolist() if key in self._keys else []
 
     def of(self, sample: int, alt: int) -> Call:
-        *alleles, phased = (
-            [_NOT_CALLED, 0] if self.genotypes is None else self.genotypes[sample].tolist()
-        )
-        alleles = [one for one in alleles if one != _PADDING]
-        text = ("|" if phased else "/").join(["." if one < 0 else str(one) for one in alleles])
+        codes = [_NOT_CALLED, 0] if self.genotypes is None else self.genotypes[sample].tolist()
         reads = self._numbers("AD", sample)
         total = sum([count for count in reads if count > 0]) if len(reads) > alt else nan
         depth = (self._numbers("DP", sample) or [nan])[0]
@@ -70,8 +76,7 @@ class Calls:
             observed = self._numbers("AO", sample)
             fraction = observed[alt - 1] / depth if len(observed) >= alt and depth > 0 else nan
         depth = total if isnan(depth) and total > 0 else depth
-        complete = bool(alleles) and _NOT_CALLED not in alleles
-        return Call(text or ".", alleles.count(alt), len(alleles), complete, depth, fraction)
+        return Call(*_genotype(alt, *codes), depth, fraction)
 
 
 def read_calls(records: Sequence[list[bytes]], samples: int, name: str) -> Iterator[Calls]:

@@ -19,7 +19,7 @@ from sapannot.plugin.batch import Substitutions
 from sapannot.residues import LETTERS, THREE_LETTERS
 from sapannot.scoring.annotate import Annotations
 from sapannot.scoring.calibration import SCALE, logistic, thousandths
-from sapannot.scoring.evidence import Sentence, case_of, sentences
+from sapannot.scoring.evidence import Sentence, case_of, sentences, sentences_of_each
 from sapannot.scoring.explain import BACKGROUND_ROWS, contributions, levels
 from sapannot.scoring.weights import Weight, Weights, weights_for
 
@@ -109,18 +109,22 @@ def _lines(said: dict[str, list[Sentence]], weights: Weights) -> list[dict[str, 
     return sorted(lines, key=lambda one: -one["weight"]["ratio"] if one["weight"] else math.inf)
 
 
-def weighed_lines(context: Context, substitution: Substitutions) -> list[dict[str, Any]]:
-    """The `lines` of a change alone, which cost far less than the parts of its score."""
-    said = {name: _evidence(context, name, substitution)[0] for name in context.plugins.features}
-    return _lines(said, _weights(context))
+def weighed_lines(context: Context, batch: Substitutions) -> list[list[dict[str, Any]]]:
+    """The `lines` of each of some changes, which cost far less than the parts of their scores."""
+    features, names = context.every_feature, list(context.plugins.features)
+    said = (sentences_of_each(features.plugin(n), features.columns(n), batch) for n in names)
+    return [
+        _lines(dict(zip(names, own, strict=True)), _weights(context))
+        for own in zip(*said, strict=True)
+    ]
 
 
 def _parts(context: Context, substitution: Substitutions, baseline: float) -> list[dict[str, Any]]:
     """What each part adds to the log-odds, and the score that is reached with it."""
-    span, region, site, residue, higher = levels(context.scorer, substitution)
+    window, region, site, residue, higher = levels(context.scorer, substitution)
     wild, mutant = (THREE_LETTERS[codes[0]] for codes in (substitution.wild, substitution.mutant))
     name = f"{wild}{substitution.position[0] + 1}"
-    around = f"all changes at residues {span[0] + 1} to {span[-1] + 1}, without {name}"
+    around = f"all changes at residues {window[0] + 1} to {window[-1] + 1}, without {name}"
     rank = f"{higher or 'none'} of the other 18 score{'s' * (higher < 2)} higher"
     steps = [
         ("baseline", baseline, f"{BACKGROUND_ROWS} random changes in any protein"),

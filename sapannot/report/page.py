@@ -3,6 +3,7 @@
 import hashlib
 import re
 from base64 import b64encode
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from sapannot.consequence.effects import NOTES
 from sapannot.context import Context
+from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
 from sapannot.report.explanation import weighed_lines, weighing
 from sapannot.report.ranking import TITLES
@@ -40,14 +42,26 @@ def list_frame(context: Context) -> dict[str, Any]:
     return {"titles": TITLES, "curated": any(key.column == "known" for key in context.keys)}
 
 
-def _evidence(context: Context, protein: str, change: re.Match[str]) -> list[list[str]]:
-    """Each sentence with its weight."""
-    if (number := context.pack.find(protein, isoforms=True)) is None:
-        return []
-    site = context.pack.shared(np.array([number]), np.array([int(change[2]) - 1]))
-    wild, mutant = (np.array([THREE_LETTERS.index(change[at])], np.uint8) for at in (1, 3))
-    lines = weighed_lines(context, Substitutions(context.pack, *site, wild, mutant))
-    return [[line["sentence"], line["weight"]["words"] if line["weight"] else ""] for line in lines]
+def _scored_changes(pack: Pack, found: ShortList) -> Iterator[tuple[int, ...]]:
+    """(row, protein, position, wild, mutant) of each missense change that has a score."""
+    score, protein, hgvsp = map(found.columns.index, ("score", "protein", "hgvsp"))
+    for at, row in enumerate(found.rows()):
+        change = row[score] and _MISSENSE.fullmatch(row[hgvsp])
+        if change and (number := pack.find(row[protein], isoforms=True)) is not None:
+            yield at, number, int(change[2]) - 1, *map(THREE_LETTERS.index, change.group(1, 3))
+
+
+def _evidence(context: Context, found: ShortList, count: int) -> dict[int, list[list[str]]]:
+    """By row, for the first scored changes: each sentence with its weight."""
+    if not (changes := list(islice(_scored_changes(context.pack, found), count))):
+        return {}
+    rows, protein, position, *residues = np.array(changes).T
+    site = context.pack.shared(protein, position)
+    batch = Substitutions(context.pack, *site, *np.array(residues, np.uint8))
+    return {
+        row: [[one["sentence"], one["weight"]["words"] if one["weight"] else ""] for one in lines]
+        for row, lines in zip(rows.tolist(), weighed_lines(context, batch), strict=True)
+    }
 
 
 def _facts(found: ShortList) -> list[str]:
@@ -65,18 +79,11 @@ def _facts(found: ShortList) -> list[str]:
 
 def report_page(context: Context, found: ShortList, explained: int) -> str:
     """The first `explained` scored changes get their lines of evidence."""
-    rows = list(found.rows())
-    score, protein, hgvsp = map(found.columns.index, ("score", "protein", "hgvsp"))
-    scored = (
-        (at, row[protein], change)
-        for at, row in enumerate(rows)
-        if row[score] and (change := _MISSENSE.fullmatch(row[hgvsp]))
-    )
     data = {
         **list_settings(context),
         "columns": found.columns,
-        "rows": ["\t".join(row) for row in rows],
-        "evidence": {at: _evidence(context, *rest) for at, *rest in islice(scored, explained)},  # type: ignore[arg-type]
+        "rows": list(map("\t".join, found.rows())),
+        "evidence": _evidence(context, found, explained),
         "samples": len(found.samples.chosen),
         "pageRows": PAGE_ROWS,
     }

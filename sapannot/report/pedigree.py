@@ -59,9 +59,9 @@ def read_pedigree(path: StrPath, samples: Sequence[str]) -> dict[int, Person]:
                     " the father's column comes first"
                 )
         if name in numbers:
-            parents = (None if one in _UNKNOWN else numbers.get(one) for one in (father, mother))
+            one, two = (None if p in _UNKNOWN else numbers.get(p) for p in (father, mother))
             male = {_MALE: True, _FEMALE: False}.get(sex)
-            people[numbers[name]] = Person(*parents, male, phenotype == _AFFECTED)  # type: ignore[call-arg, arg-type]
+            people[numbers[name]] = Person(one, two, male, phenotype == _AFFECTED)
     if not people:
         listed = ", ".join(samples[:5]) or "none"
         raise DataError(f"{display_name(path)}: names no sample of the VCF, which has {listed}")

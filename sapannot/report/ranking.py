@@ -59,7 +59,9 @@ def in_words(effects: str) -> str:
 
 def genes_of(values: Values) -> list[str]:
     """The main gene, and further ones whose protein may change."""
-    others = [one.partition(":")[0] for one in values.get("other", "").split("|")]
+    if "other" not in values:
+        return [values["gene"]] if "gene" in values else []
+    others = [one.partition(":")[0] for one in values["other"].split("|")]
     return [gene for gene in dict.fromkeys([values.get("gene"), *others]) if gene]
 
 
@@ -108,6 +110,13 @@ def _predicted(effect: str, note: str, score: float, exact: bool, elsewhere: boo
 def is_assessed(values: Values) -> bool:
     """Far from exons an allele may have only looked-up values, which rank nothing."""
     return "effect" in values or "known" in values
+
+
+#: The columns that a verdict rests on.
+JUDGED = (
+    *("effect", "note", "score", "score_max", "other", "joint"),
+    *("known", "known_same_change", "known_same_residue", "gene_pathogenic"),
+)
 
 
 def judged(values: Values) -> Verdict:

@@ -1,6 +1,6 @@
 """The samples that a report is about, and their calls of an allele."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isnan
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath, display_name
-from sapannot.report.annotated import Values
 from sapannot.report.calls import Call, Calls
 from sapannot.report.inheritance import FEW_READS, Origin, Trio
 from sapannot.report.pedigree import Person, read_pedigree
@@ -64,6 +63,7 @@ class Samples:
         self.chosen = np.unique(np.array(chosen, np.intp))
         family = ("inheritance", "father", "mother") if ped else ()
         self.columns = (*_CALL_COLUMNS, *family) if self.names else ()
+        self.call_columns = [column for column in self.columns if column != "inheritance"]
 
     def _carrier(self, calls: Calls, sample: int, alt: int, chromosome: str) -> Carrier:
         call = calls.of(sample, alt)
@@ -87,17 +87,15 @@ class Samples:
         samples = calls.carriers(alt, self.chosen)
         return [self._carrier(calls, sample, alt, chromosome) for sample in samples] or None
 
-    def cells(self, carriers: Sequence[Carrier]) -> Values:
-        """Each has a value for each carrier, with commas between them."""
-        rows = [
-            [
-                self.names[sample],
-                call.genotype,
-                _number(call.depth, ".0f"),
-                _number(call.fraction, ".2f"),
-                *(map(_parent, trio[1:3] if trio else (None, None)) if self.people else ()),
-            ]
-            for sample, call, _, trio, _ in carriers
-        ]
-        columns = map(",".join, zip(*rows, strict=True))
-        return dict(zip((*_CALL_COLUMNS, "father", "mother"), columns, strict=False))
+    def _cells(self, carrier: Carrier) -> list[str]:
+        sample, call, _, trio, _ = carrier
+        numbers = _number(call.depth, ".0f"), _number(call.fraction, ".2f")
+        cells = [self.names[sample], call.genotype, *numbers]
+        if self.people:
+            cells += map(_parent, (trio.father, trio.mother) if trio else (None, None))
+        return cells
+
+    def cells(self, carriers: Sequence[Carrier]) -> Iterable[str]:
+        """Each of `call_columns` has a value for each carrier, with commas between them."""
+        rows = list(map(self._cells, carriers))
+        return rows[0] if len(rows) == 1 else map(",".join, zip(*rows, strict=True))

@@ -9,10 +9,8 @@ from sapannot.output.fields import Key
 from sapannot.report.ranking import TITLES, Tier
 
 _FIRST = ("variant", "rank", "tier", "reason", "gene", "hgvsc", "hgvsp", "effect", "score")
-# A record with one ALT whose values are only those of a silent change.
-_SILENT = re.compile(rb"SAP_EFFECT=(?:synonymous|intron|[35]_prime_UTR)_variant;SAP_EXON=")
-
-_SYMBOLIC = re.compile(rb"<(?:DEL|DUP|INV|INS|CNV)[:>]")
+_SYMBOLIC = re.compile(rb"<(?<=[\t,]<)(?:DEL|DUP|INV|INS|CNV)[:>]")
+_BREAKEND = re.compile(b"SVTYPE=BND")
 
 
 class Exit(StrEnum):
@@ -30,11 +28,6 @@ def first_exit(tier: Tier, carried: bool, passed: bool) -> Exit | None:
     if tier == Tier.no_protein_change:
         return Exit.no_protein_change
     return Exit.not_carried if not carried else None if passed else Exit.failed
-
-
-def may_be_listed(info: bytes) -> bool:
-    """A quick look, which spares most silent changes a full reading."""
-    return b"SAP_KNOWN" in info or not _SILENT.search(info)
 
 
 def columns_of(keys: Sequence[Key], own: Sequence[str] = ()) -> list[str]:
@@ -56,9 +49,8 @@ class Tally:
             self.left[leaves] += 1
             self.pathogenic[leaves] += tier == Tier.known_pathogenic
 
-    def count_structural(self, lines: Sequence[bytes]) -> None:
-        text = b"\n".join(lines)
-        self.structural += len(_SYMBOLIC.findall(text)) + text.count(b"SVTYPE=BND")
+    def count_structural(self, text: bytes | memoryview) -> None:
+        self.structural += len(_SYMBOLIC.findall(text)) + len(_BREAKEND.findall(text))
 
     def losses(self) -> list[tuple[int, str]]:
         """What is not in the list, and why."""

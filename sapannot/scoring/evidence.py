@@ -53,24 +53,43 @@ def classes(
     return rows, kinds.astype(str)
 
 
+def _cases(columns: Mapping[str, Column], batch: Substitutions) -> list[Case]:
+    known: list[dict[str, Any]] = [{} for _ in range(len(batch))]
+    for name, column in columns.items():
+        values = column.compute(batch)
+        rows = np.flatnonzero(values if column.type == "text" else np.isfinite(values))
+        for row, value in zip(rows.tolist(), _named(column, values[rows]).tolist(), strict=True):
+            known[row][name.partition(".")[2]] = value
+    changes = zip(known, batch.wild.tolist(), batch.mutant.tolist(), strict=True)
+    return [
+        Case(values, THREE_LETTERS[wild], THREE_LETTERS[mutant], batch[[row]])
+        for row, (values, wild, mutant) in enumerate(changes)
+    ]
+
+
 def case_of(columns: Mapping[str, Column], substitution: Substitutions) -> Case:
     """For a batch of one row."""
-    known: dict[str, Any] = {}
-    for name, column in columns.items():
-        value = column.compute(substitution)
-        if value[0] if column.type == "text" else np.isfinite(value[0]):
-            known[name.partition(".")[2]] = _named(column, value).item()
-    wild, mutant = THREE_LETTERS[substitution.wild[0]], THREE_LETTERS[substitution.mutant[0]]
-    return Case(known, wild, mutant, substitution)
+    return _cases(columns, substitution)[0]
+
+
+def sentences_of_each(
+    plugin: FeaturePlugin, columns: Mapping[str, Column], batch: Substitutions
+) -> list[list[Sentence]]:
+    """For each row: those of the plugin's lines of evidence that apply, and then those of its
+    `explain`."""
+    cases, found = _cases(columns, batch), [list[Sentence]() for _ in range(len(batch))]
+    for name, line in evidence_lines(plugin).items():
+        rows, kinds = classes(plugin.name, columns, line, batch)
+        with blaming(f"{plugin.name}, evidence {line.name}"):
+            for row, kind in zip(
+                rows[kinds != ""].tolist(), kinds[kinds != ""].tolist(), strict=True
+            ):
+                found[row].append(Sentence(str(line.say(cases[row])), name, kind, line.notable))
+    with blaming(plugin.name):
+        for case, own in zip(cases, found, strict=True):
+            own += (Sentence(str(text)) for text in plugin.explain(*case[:3]))
+    return found
 
 
 def sentences(plugin: FeaturePlugin, columns: Mapping[str, Column], case: Case) -> list[Sentence]:
-    """Those of the plugin's lines of evidence that apply, and then those of its `explain`."""
-    found = []
-    for name, line in evidence_lines(plugin).items():
-        if kind := "".join(classes(plugin.name, columns, line, case.batch)[1]):
-            with blaming(f"{plugin.name}, evidence {line.name}"):
-                found.append(Sentence(str(line.say(case)), name, kind, line.notable))
-    with blaming(plugin.name):
-        plain = plugin.explain(case.values, case.wild, case.mutant)
-        return [*found, *(Sentence(str(text)) for text in plain)]
+    return sentences_of_each(plugin, columns, case.batch)[0]

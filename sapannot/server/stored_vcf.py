@@ -80,7 +80,7 @@ class StoredVcf:
             for lines in vcf.batches:
                 records, samples = [line.split(b"\t", 8) for line in lines], vcf.header.samples
                 every = read_calls(records, samples, vcf.name) if samples else repeat(None)
-                self.ranking.tally.count_structural(lines)
+                self.ranking.tally.count_structural(b"\n".join(lines))
                 for cells, calls in zip(records, every, strict=False):
                     line = self._add(cells[:8], _carried(calls), offset, vcf, truncating)
                     offset += sites.write(line)
