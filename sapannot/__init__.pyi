@@ -50,6 +50,7 @@ from .residues import encode_residues as encode_residues
 from .runners import Workers as Workers
 from .testing import check_feature_plugin as check_feature_plugin
 from .testing import check_predictor_plugin as check_predictor_plugin
+from .vcf.allele_index import AlleleIndex as AlleleIndex
 from .vcf.region_reader import RegionReader as RegionReader
 
 __version__: str

@@ -10,6 +10,10 @@ from sapannot_plugins.lookup import matching
 from test_annotations import CONTIG, KEYS, annotated
 
 import sapannot
+from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.table import Consequences
+from sapannot.genes.dna import Pages
+from sapannot.genes.normalise import normalised
 from sapannot.vcf import chunk_annotator, region_reader
 
 MORE = [
@@ -84,6 +88,35 @@ def test_a_record_with_one_alt_near_an_exon_has_each_key_once(tmp_path):
     assert [line.count("SAP_A=") for line in body(text)] == [1, 1, 1]
     assert [one["a"] for one in infos(text)] == ["1", "2", "3,3"]
     assert infos(text)[2]["gene"] == "BRAF,."
+
+
+def test_the_index_finds_what_normalises_alike(annotator):
+    chance, assembly = random.Random(0), annotator.assembly("GRCh38")
+    origin = assembly.contig_number("7") << 32
+    pages = Pages(assembly.dna)
+
+    def alleles(count):
+        """Beside unknown bases, and in an exon of BRAF that has repeats."""
+        for _ in range(count):
+            at = origin + chance.choice([5, 140924600]) + chance.randrange(12)
+            ref = pages.text(at, at + chance.choice([1, 1, 2, 3, 4, 7, 19])).upper()
+            ref = ref.replace("N", "A")
+            cut, other = chance.randint(0, len(ref)), "".join(chance.choices("ACG", k=2))
+            added = chance.choice([other[0], other, ref[cut:], ref[:cut], ref[:6] * 3])
+            alt = chance.choice([ref[:cut], ref[cut:], ref[:cut] + added + ref[cut:], other])
+            yield from [(at, ref, alt)] * (ref != alt)
+
+    ours, theirs = list(alleles(400)), list(alleles(1500))
+    places, refs, alts = zip(*ours, strict=True)
+    nothing, no_rows = Consequences.of(), np.arange(0)
+    given = Alleles.of(np.array(places), refs, alts)
+    index = sapannot.AlleleIndex(sapannot.AlleleBatch(assembly, given, nothing, no_rows, no_rows))
+    numbers = {normalised(pages, *one): n for one, n in zip(ours, index.number, strict=True)}
+    expected = [numbers.get(normalised(pages, *one), -1) for one in theirs]
+    rows, found = index.find_spelled(*zip(*theirs, strict=True))
+    assert len(numbers) == index.count == len(set(numbers.values()))
+    assert found.tolist() == [n for n in expected if n >= 0] == [expected[row] for row in rows]
+    assert 100 < len([row for row in rows if theirs[row] not in ours]) < len(rows) < 1200
 
 
 def test_the_region_reader_gives_the_records_that_touch_its_ranges(tmp_path):

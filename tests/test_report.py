@@ -11,7 +11,7 @@ from helpers import LENGTHS, table, vcf
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.plugin.registry import Registry
-from sapannot.report.filters import read_panel
+from sapannot.report.filters import Panel, read_panel
 from sapannot.report.ranking import Tier, judged
 from sapannot.report.shortlist import Selection, ShortList
 
@@ -171,11 +171,21 @@ def test_a_looked_up_frequency_outranks_the_callers_own(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["# mine\nBRAF\r\nHBB\n", "BRAF, HBB", "Name\tGene Symbol\nTP53\tBRAF\nx y\tHBB\n"]
+    "text",
+    [
+        "# my genes\nBRAF\r\nHBB\n",
+        "BRAF, HBB",
+        "Name\tGene Symbol\nTP53\tBRAF\nx y\tHBB\n",
+        "Some genes\n#gene;not\nBRAF;TP53\n# KRAS\nHBB;\n",
+    ],
 )
 def test_panels(text, tmp_path):
     (tmp_path / "panel").write_text(text)
     assert read_panel(tmp_path / "panel") == ["BRAF", "HBB"]
+
+
+def test_a_previous_symbol_keeps_each_gene_that_makes_its_protein(context):
+    assert Panel(["CKMT1"], context.assembly("GRCh38")).genes == {"CKMT1A", "CKMT1B"}
 
 
 # The calls of the child, the father and the mother; the child's sex; and the modes.

@@ -38,10 +38,11 @@ class Lookup(AnnotationPlugin):
         return [key.column for source in self._sources for key in source.keys]
 
     def annotate(self, batch: AlleleBatch) -> dict[str, np.ndarray]:
-        from .matching import looked_up
-        from .wanted import Wanted
+        from sapannot import AlleleIndex
 
-        wanted = Wanted(batch)
+        from .matching import looked_up
+
+        wanted = AlleleIndex(batch)
         return {k: v for one in self._sources for k, v in looked_up(one, batch, wanted).items()}
 
     def remarks(self, counts: Mapping[str, int]) -> Iterator[str]:

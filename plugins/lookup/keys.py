@@ -34,9 +34,8 @@ def _numbers(texts: Sequence[bytes], kind: str) -> tuple[np.ndarray, np.ndarray]
         words = joined.split(b",")
         counts += np.fromiter(map(bytes.count, texts, repeat(b",")), np.intp)
     # Python reads more than htslib does, such as 1_000.
-    if len(joined.translate(None, _DIGITS[kind])) > (missing := words.count(b".")) * (
-        kind == "Integer"
-    ):
+    missing, no_digits = words.count(b"."), len(joined.translate(None, _DIGITS[kind]))
+    if no_digits > (missing if kind == "Integer" else 0):
         raise OddValueError
     try:
         spelled = (b"nan" if word == b"." else word for word in words) if missing else words
@@ -90,13 +89,11 @@ class Key(NamedTuple):
             raise OddValueError
         return text.decode(errors="replace") or True
 
-    def of_texts(self, texts: Sequence[bytes], alts: np.ndarray) -> np.ndarray:
-        """The same as `of`, for many values as the file spells them."""
+    def of_texts(self, texts: Sequence[bytes], text: np.ndarray, alts: np.ndarray) -> np.ndarray:
+        """The same as `of`, for many values, each of which is one of the file's `texts`."""
         if self.column.type == "text" or self.kind not in _DIGITS or not texts:
-            share = cache(lambda text, alt: self.of(self._parsed(text), alt))
-            return self.array(list(map(share, texts, alts.tolist())))
+            share = cache(lambda at, alt: self.of(self._parsed(texts[at]), alt))
+            return self.array(list(map(share, text.tolist(), alts.tolist())))
         numbers, counts = _numbers(texts, self.kind)
-        at = 0 if self.first is None else self.first + alts
-        return np.where(
-            at < counts, numbers.take(np.cumsum(counts) - counts + at, mode="clip"), np.nan
-        )
+        at, first = 0 if self.first is None else self.first + alts, np.cumsum(counts) - counts
+        return np.where(at < counts[text], numbers.take(first[text] + at, mode="clip"), np.nan)

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sapannot import AlleleBatch, DataError, Ranges
+from sapannot import AlleleBatch, AlleleIndex, DataError, Ranges
 
 from .keys import OddValueError
 from .source import Source
-from .wanted import CONTIG_SHIFT, NO_BASE, Wanted
 
+CONTIG_SHIFT = 32
 # An index points at windows of this size, so a nearer region is reached no faster by seeking.
 _READ_THROUGH = 1 << 14
 # With fewer places in a region, reading it in bulk does not repay the cost of starting.
 _DENSE = 300
 _RECORDS_HELD = 2000
-# For one of the source's keys: its index, some alleles as indexes into `Wanted.keys`, and values.
+# For one of the source's keys: its index, some alleles by their numbers in the index, and values.
 _Found = tuple[int, np.ndarray, np.ndarray]
 
 
@@ -39,17 +39,14 @@ def _regions(source: Source, batch: AlleleBatch, near: Ranges) -> Iterator[_Regi
             yield _Region(name, number << CONTIG_SHIFT, Ranges(start[low:high], end[low:high]))
 
 
-def _in_bulk(source: Source, wanted: Wanted, region: _Region) -> Iterator[_Found]:
+def _in_bulk(source: Source, wanted: AlleleIndex, region: _Region) -> Iterator[_Found]:
     contig, origin, (start, end) = region
     for alleles in source.bulk_reader.alleles(contig, Ranges(start - origin, end - origin)):
-        places, longer = origin + alleles.position, np.flatnonzero(alleles.ref == NO_BASE)
-        keys = wanted.single_keys(places, alleles.ref, alleles.alt)
-        keys[longer] = wanted.spelled_keys(places[longer].tolist(), *alleles.spelled(longer))
-        rows, found = wanted.find(keys)
+        rows, found = wanted.find(alleles, origin)
         infos, numbers = alleles.infos(rows), alleles.number[rows]
         for index, key in enumerate(source.keys):
-            having, texts = infos.get(key.name)
-            yield index, found[having], key.of_texts(texts, numbers[having])
+            having, texts, text = infos.distinct(key.name)
+            yield index, found[having], key.of_texts(texts, text, numbers[having])
 
 
 def _fetched(source: Source, region: _Region) -> Iterator[tuple[Any, ...]]:
@@ -67,14 +64,16 @@ def _fetched(source: Source, region: _Region) -> Iterator[tuple[Any, ...]]:
                 yield place, ref, alt, *[key.of(info.get(key.name), number) for key in source.keys]
 
 
-def _by_records(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> Iterator[_Found]:
+def _by_records(
+    source: Source, wanted: AlleleIndex, regions: Iterable[_Region]
+) -> Iterator[_Found]:
     alleles = chain.from_iterable(_fetched(source, region) for region in regions)
     # cyvcf2 warns of each contig that has no records.
     warnings.filterwarnings("ignore", "no intervals found")
     try:
         while some := list(islice(alleles, _RECORDS_HELD)):
             places, refs, alts, *columns = zip(*some, strict=True)
-            rows, found = wanted.find(wanted.spelled_keys(places, refs, alts))
+            rows, found = wanted.find_spelled(places, refs, alts)
             for index, (key, values) in enumerate(zip(source.keys, columns, strict=True)):
                 yield index, found, key.array(values)[rows]
     except Exception as error:
@@ -84,7 +83,7 @@ def _by_records(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> I
         raise DataError(f"{source.path}: cut short or corrupt: {error}") from None
 
 
-def _found(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> Iterator[_Found]:
+def _found(source: Source, wanted: AlleleIndex, regions: Iterable[_Region]) -> Iterator[_Found]:
     left = []
     for region in regions:
         if source.is_text and len(region.near.start) >= _DENSE:
@@ -96,11 +95,11 @@ def _found(source: Source, wanted: Wanted, regions: Iterable[_Region]) -> Iterat
     yield from _by_records(source, wanted, left)
 
 
-def looked_up(source: Source, batch: AlleleBatch, wanted: Wanted) -> dict[str, np.ndarray]:
+def looked_up(source: Source, batch: AlleleBatch, wanted: AlleleIndex) -> dict[str, np.ndarray]:
     """Where the source has an allele twice, the first record with a value counts."""
-    if not len(wanted.keys):
+    if not wanted.count:
         return {}
-    columns = [key.array([None]).repeat(len(wanted.keys)) for key in source.keys]
+    columns = [key.array([None]).repeat(wanted.count) for key in source.keys]
     regions = _regions(source, batch, wanted.near)
     for index, alleles, values in reversed(list(_found(source, wanted, regions))):
         known = np.flatnonzero(values.astype(bool) if values.dtype == object else values == values)
@@ -108,5 +107,5 @@ def looked_up(source: Source, batch: AlleleBatch, wanted: Wanted) -> dict[str, n
         columns[index][alleles] = values[known[first]]
     result = {key.column.name: key.array([None]).repeat(len(batch)) for key in source.keys}
     for full, values in zip(result.values(), columns, strict=True):
-        full[wanted.rows] = values[wanted.key_of_row]
+        full[wanted.rows] = values[wanted.number]
     return result

@@ -146,6 +146,11 @@ class Strings(Sequence[str]):
 
     def distinct(self) -> tuple[list[str], np.ndarray]:
         """Some strings, and the index of each of these among them. Only long ones are repeated."""
+        leaders, index = self.leaders()
+        return list(self[leaders]), index
+
+    def leaders(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same, with their rows in place of the strings."""
         longest = min(self.size.max(initial=0), _LONGEST_HASHED)
         columns = [self._word(offset) for offset in range(0, max(longest, 1), _WORD)]
         leader, left = np.arange(len(self)), np.flatnonzero(self.size <= longest)
@@ -164,7 +169,7 @@ class Strings(Sequence[str]):
             left, key = left[differ], key[differ]
         leaders = np.flatnonzero(leader == np.arange(len(self)))
         table[leaders] = np.arange(len(leaders))
-        return list(self[leaders]), table.take(leader).astype(np.intp)
+        return leaders, table.take(leader).astype(np.intp)
 
     def cut(self, separators: bytes) -> "Cells":
         found = np.logical_or.reduce([self.data == separator for separator in separators])

@@ -61,7 +61,7 @@ class AlleleBatch:
     ) -> None:
         self._pages = Pages(assembly.dna)
         alleles = with_stored_refs(self._pages, alleles)
-        self.assembly, self._alleles, self._found = assembly, alleles, found
+        self.assembly, self.alleles, self._found = assembly, alleles, found
         self._main, self._others = main, others
         self.place, self.ref, self.alt = alleles[:3]
         # Another file mostly spells an allele as the input does.
@@ -74,7 +74,7 @@ class AlleleBatch:
     def longer(self) -> dict[int, tuple[int, str, str]]:
         """By row, the place, REF and ALT of each other change of bases, once `normalised`."""
         longer = {}
-        for row, (ref, alt) in self._alleles.longer.items():
+        for row, (ref, alt) in self.alleles.longer.items():
             if (given := (self.place.item(row), ref, alt))[0] >= 0:
                 longer[row] = self._normalised[given] = normalised(self._pages, *given)
         return longer
@@ -82,12 +82,12 @@ class AlleleBatch:
     def longer_at(self, places: np.ndarray) -> dict[int, tuple[int, str, str]]:
         """Those of `longer` that lie at some places, which are in order. It is several times faster
         where they are few."""
-        if not self._alleles.longer:
+        if not self.alleles.longer:
             return {}
-        table = Longer.of(self._alleles)
+        table = Longer.of(self.alleles)
         may = ~table.plain | among(table.leftmost(self.assembly.dna), places)
         rows = table.allele[may & (table.place >= 0)]
-        found = [self.normalised(*self._alleles.spelled(row)) for row in rows.tolist()]
+        found = [self.normalised(*self.alleles.spelled(row)) for row in rows.tolist()]
         there = among(np.array([allele[0] for allele in found], np.int64), places)
         return dict(compress(zip(rows.tolist(), found, strict=True), there))
 

@@ -3,16 +3,15 @@
 import os
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from sapannot.arrays import offsets_of, run_starts
+from sapannot.arrays import objects, run_starts
 from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath
 from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import Ranges
-from sapannot.vcf.byte_scan import slices
+from sapannot.lists.strings import Strings, filled
 from sapannot.vcf.indexed import fetched_chunks, open_tabix
 from sapannot.vcf.region import Region
 from sapannot.vcf.scan import FIXED_COLUMNS, RecordAlleles, Records
@@ -26,14 +25,18 @@ class Infos:
     """The INFO of some records, laid end to end."""
 
     def __init__(self, source: Records, records: np.ndarray) -> None:
-        start, end = source.info_bounds(records)
-        self._text = memoryview(b";".join([b"", *slices(source.text, start, end), b""]))
-        self._offsets = offsets_of(end - start + 1)
-        self._bytes = np.frombuffer(self._text, np.uint8)
+        infos = Strings(source.bytes, *source.info_bounds(records))
+        self._infos = filled(len(records), [(slice(None), [";", infos, ";"])])
+        self._bytes = self._infos.data
         self._separators = np.flatnonzero(self._bytes == _SEMICOLON)
 
     def get(self, key: str) -> tuple[np.ndarray, list[bytes]]:
         """The indexes of those that have a key, and its text in each; a flag's is empty."""
+        having, texts, index = self.distinct(key)
+        return having, objects(texts).take(index).tolist()
+
+    def distinct(self, key: str) -> tuple[np.ndarray, list[bytes], np.ndarray]:
+        """The same, with the distinct texts and the index of each one's among them."""
         name, data, separators = key.encode(), self._bytes, self._separators
         entry = np.flatnonzero(data.take(separators + 1, mode="clip") == name[0])
         start = separators.take(entry)
@@ -43,13 +46,13 @@ class Infos:
             alike &= data.take(start + at, mode="clip") == byte
         entry = entry.compress(alike)
         start = separators.take(entry)
-        owner = self._offsets.searchsorted(start, "right") - 1
+        owner = self._infos.start.searchsorted(start, "right") - 1
         # Of a repeated key, htslib takes the first.
         first = run_starts(owner)
         end = separators[entry[first] + 1]
-        found: list[Any] = slices(self._text, np.minimum(start[first] + len(name) + 2, end), end)
-        # Only long slices are views, and to convert all would cost as much again.
-        return owner[first], list(map(bytes, found)) if memoryview in map(type, found) else found
+        values = self._infos.between(np.minimum(start[first] + len(name) + 2, end), end)
+        leaders, index = values.leaders()
+        return owner[first], bytes(values[leaders].text).split(b"\n")[:-1], index
 
 
 class VcfAlleles:
@@ -68,6 +71,7 @@ class VcfAlleles:
         end = source.tabs.following(alt, 1)[0]
         self._alts = RecordAlleles(source, records, position[records], start, alt, end)
         self.position, self.number = position[self._alts.record], self._alts.number
+        self.alleles = self._alts.alleles
         padded = (width != 1)[self._alts.record]
         self.ref, self.alt = (np.where(padded, NO_BASE, c) for c in self._alts.alleles[1:3])
 
