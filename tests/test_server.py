@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from sapannot import Substitutions
 from sapannot.files import BGZF_END
-from sapannot.server.igv_variants import igv_variant
+from sapannot.server.igv_variants import severity
 from sapannot.server.live_vcf import LiveVcf, _bgzf
 from sapannot.server.load import MOST_DOWNLOADS
 from sapannot.tracks import colours
@@ -199,13 +199,13 @@ def test_another_assembly_does_not_lead_to_a_second_gene_of_the_same_protein(ser
 
 
 def test_every_mark_stands_out_from_white_and_a_frameshift_from_an_intron():
-    marks = [{"effect": "missense_variant", "score": n / 100} for n in range(101)]
-    marks += [{}, {"effect": "inframe_deletion"}, {"effect": "frameshift_variant"}]
-    drawn = [igv_variant({"id": "x", "type": "unclassified", **mark}, True) for mark in marks]
-    assert all(min(bytes.fromhex(one["color"][1:])) < 135 for one in drawn)
-    scored, unscored = ({one["color"] for one in part} for part in (drawn[:101], drawn[101:]))
-    assert len(unscored - scored) == 3
-    assert max(drawn, key=lambda one: one["drawn"]["rank"])["color"] == colours.TRUNCATING
+    scored = [severity("missense_variant", n / 100, False) for n in range(101)]
+    unscored = [
+        severity(one, None, False) for one in (None, "inframe_deletion", "frameshift_variant")
+    ]
+    assert all(min(bytes.fromhex(colour[1:])) < 135 for _, colour in scored + unscored)
+    assert len({colour for _, colour in unscored} - {colour for _, colour in scored}) == 3
+    assert max(scored + unscored)[1] == colours.TRUNCATING
 
 
 def test_igv_is_pinned_by_a_hash(server):

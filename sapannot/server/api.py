@@ -1,6 +1,8 @@
 """The JSON API. Positions are 1-based with both ends, but for igv.js, which counts as BED does."""
 
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 from flask import Blueprint, abort, request
@@ -14,8 +16,8 @@ from sapannot.report.explanation import explanation, one_variant
 from sapannot.residues import AMINO_ACIDS
 from sapannot.scoring.annotate import Annotations
 from sapannot.server import load, protein
-from sapannot.server.das_features import Kind
-from sapannot.server.igv_variants import igv_variant
+from sapannot.server.das_features import DasTable, Kind, present
+from sapannot.server.igv_variants import SHOWN, bed_columns, igv_variants
 from sapannot.server.marks import marked_variants
 from sapannot.server.served_tracks import MOST_LISTED, Budget, Segment, ServedTrack
 from sapannot.server.site import (
@@ -85,11 +87,15 @@ def protein_variants(name: str) -> list[dict[str, Any]]:
     return [marked_variants(track, number) for track in user_tracks()]
 
 
-def _das_features(track: ServedTrack, segment: Segment, *choices: Any) -> list[dict[str, Any]]:
+def _tables(
+    track: ServedTrack, segment: Segment, bins: int, kinds: Sequence[Kind] = tuple(Kind)
+) -> Sequence[DasTable]:
     load.announce(track.changes(segment))
-    tables = track.das_features(segment, Budget(), *choices)
-    found = (das_feature for table in tables for das_feature in table.dicts(request.url_root))
-    return sorted(found, key=lambda das_feature: das_feature["start"])
+    return track.das_features(segment, Budget(), bins, kinds)
+
+
+def _in_order(parts: Iterable[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    return sorted(chain.from_iterable(parts), key=itemgetter("start"))
 
 
 @routes.get("/region/<track_name>/<region>")
@@ -98,16 +104,34 @@ def region_features(track_name: str, region: str) -> dict[str, Any]:
     segment = segment_of(track, Region.parse(region[:200]))
     bins = whole_number("bins", request.args["bins"]) if "bins" in request.args else 0
     where = {"segment": segment.name, "start": segment.start + 1, "end": segment.end}
-    return {"source": track_name, **where, "features": _das_features(track, segment, bins)}
+    found = (present(table.columns(request.url_root)) for table in _tables(track, segment, bins))
+    return {"source": track_name, **where, "features": _in_order(found)}
 
 
-def _count_truncating(track: UserTrack, segment: Segment, found: list[dict[str, Any]]) -> None:
-    """A bin's highest score says nothing of its stops and frameshifts, which have none."""
-    bins = [das_feature for das_feature in found if das_feature["type"] == Kind.summary.name]
-    # A record belongs to the bin in which it starts, however far another one reaches.
-    edges = pairwise([*(das_feature["start"] - 1 for das_feature in bins), segment.end])
-    for das_feature, (start, end) in zip(bins, edges, strict=True):
-        das_feature["truncating"] = track.truncating(segment._replace(start=start, end=end)) or None
+def _variants(track: ServedTrack, segment: Segment, contig: str) -> Iterator[list[dict[str, Any]]]:
+    many = track.changes(segment) > MOST_LISTED // 5
+    for table in _tables(track, segment, _IGV_BINS * many):
+        columns = table.columns(request.url_root, SHOWN)
+        # A bin's highest score says nothing of its stops and frameshifts, which have none.
+        if isinstance(track, UserTrack) and table.kind[0] == Kind.summary:
+            # A record belongs to the bin in which it starts, however far another one reaches.
+            edges = pairwise([*table.start.tolist(), segment.end])
+            bins = (segment._replace(start=start, end=end) for start, end in edges)
+            columns["truncating"] = [track.truncating(one) or None for one in bins]
+        yield igv_variants(columns, contig, track.private)
+
+
+def _bars(
+    track: ServedTrack, segment: Segment, contig: str, what: str
+) -> Iterator[list[dict[str, Any]]]:
+    # A sample has no highest score.
+    kinds, key = (
+        ([Kind.summary], "score") if what == "highest" else ([Kind.summary, Kind.sample], "mean")
+    )
+    for table in _tables(track, segment, _IGV_BINS, kinds):
+        if key in (columns := table.columns("", [key])):
+            bars = present({"value": columns[key], **bed_columns(columns, contig)})
+            yield [bar for bar in bars if "value" in bar]
 
 
 @routes.get("/igv/<track_name>/<any(variants, highest, mean):what>")
@@ -124,17 +148,5 @@ def igv(track_name: str, what: str) -> list[dict[str, Any]]:
     if segment.start >= segment.end:
         return []
     if what == "variants":
-        many = track.changes(segment) > MOST_LISTED // 5
-        found = _das_features(track, segment, _IGV_BINS * many)
-        if isinstance(track, UserTrack):
-            _count_truncating(track, segment, found)
-        shown = [igv_variant(das_feature, track.private) for das_feature in found]
-    else:
-        # A sample has no highest score.
-        kinds, key = ([Kind.summary], "score") if what == "highest" else (tuple(Kind)[-2:], "mean")
-        found = [f for f in _das_features(track, segment, _IGV_BINS, kinds) if key in f]
-        shown = [{"value": das_feature[key]} for das_feature in found]
-    return [
-        {**properties, "chr": contig, "start": das_feature["start"] - 1, "end": das_feature["end"]}
-        for das_feature, properties in zip(found, shown, strict=True)
-    ]
+        return _in_order(_variants(track, segment, contig))
+    return _in_order(_bars(track, segment, contig, what))

@@ -1,7 +1,7 @@
 """The features of a track, as columns of text from which DAS and JSON are both written."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
-from sapannot.output.fields import DECIMALS, KEYS, Key, fields, keys_of
+from sapannot.output.fields import DECIMALS, Key, fields, keys_of
 from sapannot.output.text import Field, Part, numerals
 from sapannot.report.annotated import Values
 from sapannot.residues import LETTERS, THREE_LETTERS
@@ -22,9 +22,8 @@ from sapannot.tracks.overview import Pooled
 from sapannot.tracks.saturation import STANDARD, OpenResidues, Snvs
 
 _PAIRS = [f"{ref}-{alt}" for ref in BASES for alt in BASES]
-_BASES = re.compile("[ACGTN]+/[ACGT]+", re.I)
-_NUMBERS: dict[str, type] = {key.column: float for key in KEYS if key.type == "Float"}
-_NUMBERS |= {"mean": float, "records": int}
+_BASES = re.compile("[ACGTN]+/[ACGT]+")
+_NUMBER_TYPES = {"Float": float, "Integer": int}
 
 
 class Kind(IntEnum):
@@ -43,7 +42,8 @@ class Kind(IntEnum):
 
 
 class DasTable(NamedTuple):
-    """Features on one segment, by 0-based position. `link` is the path of each one's page."""
+    """Features on one segment, by 0-based position. `link` is the path of each one's page, and
+    `numbers` has the type of those `values` that are no text."""
 
     start: np.ndarray
     end: np.ndarray
@@ -52,22 +52,49 @@ class DasTable(NamedTuple):
     label: Field
     link: Field
     values: Mapping[str, Field]
+    numbers: Mapping[str, type]
 
     def take(self, rows: np.ndarray) -> "DasTable":
         texts = text.taken([self.id, self.label, self.link, *self.values.values()], rows)
         values = dict(zip(self.values, texts[3:], strict=True))
-        return DasTable._make([*(array[rows] for array in self[:3]), *texts[:3], values])
+        return DasTable._make(
+            [*(array[rows] for array in self[:3]), *texts[:3], values, self.numbers]
+        )
 
-    def dicts(self, root: str) -> Iterator[dict[str, Any]]:
-        """For JSON: 1-based with both ends, and without missing values."""
-        texts = {"id": self.id, "label": self.label, "link": self.link, **self.values}
-        rows = zip(*map(text.rows, texts.values()), strict=True)
-        places = zip(*(array.tolist() for array in self[:3]), strict=True)
-        for (start, end, kind), row in zip(places, rows, strict=True):
-            das_feature = {k: _NUMBERS.get(k, str)(v) for k, v in zip(texts, row, strict=True) if v}
-            if "link" in das_feature:
-                das_feature["link"] = root + das_feature["link"]
-            yield {"type": Kind._member_names_[kind], "start": start + 1, "end": end, **das_feature}
+    def columns(self, root: str, names: Collection[str] | None = None) -> dict[str, list[Any]]:
+        """Each row's value or None, in the fields that have any, or in those of them with `names`.
+        Positions are 1-based with both ends, and `root` is the server's URL."""
+        columns: dict[str, list[Any]] = {
+            "type": text.objects(Kind._member_names_)[self.kind].tolist(),
+            "start": (self.start + 1).tolist(),
+            "end": self.end.tolist(),
+        }
+        link = prefixed(root, self.link)
+        for name, field in {
+            "id": self.id,
+            "label": self.label,
+            "link": link,
+            **self.values,
+        }.items():
+            if (names is None or name in names) and any(field[0].labels):
+                convert, texts = self.numbers.get(name, str), text.rows(field)
+                values = {one: convert(one) for one in set(texts) if one}
+                columns[name] = list(map(values.get, texts))
+        return columns
+
+
+def present(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    """The rows of some columns, without their missing values."""
+    rows: list[dict[str, Any]] = [{} for _ in next(iter(columns.values()))]
+    for name, values in columns.items():
+        for row, value in zip(rows, values, strict=True):
+            if value is not None:
+                row[name] = value
+    return rows
+
+
+def _numbers(keys: Iterable[Key]) -> dict[str, type]:
+    return {key.column: _NUMBER_TYPES[key.type] for key in keys if key.type in _NUMBER_TYPES}
 
 
 def constant(label: str, count: int) -> Part:
@@ -92,11 +119,14 @@ def variant_table(
     extra: Mapping[str, Field],
 ) -> DasTable:
     """A feature for each variant, with the values of `sapannot vcf`."""
-    values = dict(zip((key.column for key in keys_of(found)), fields(found, assembly), strict=True))
+    keys = keys_of(found)
+    values = dict(zip((key.column for key in keys), fields(found, assembly), strict=True))
     kind = found.deleterious[found.main]
     kind[kind == MISSING] = Kind.unclassified
     path = _page_path(name, assembly.name)
-    return DasTable(start, end, kind, name, values["hgvsp"], path, {**extra, **values})
+    return DasTable(
+        start, end, kind, name, values["hgvsp"], path, {**extra, **values}, _numbers(keys)
+    )
 
 
 def _page_path(variant: Field, assembly: str) -> Field:
@@ -111,8 +141,8 @@ def stored_table(
     """A feature for each allele of a VCF, from its start, its end and its values."""
     start, end, rows = zip(*alleles, strict=True)
     codes, names, links = np.arange(len(rows)), [], []
-    for position, row in zip(start, rows, strict=True):
-        names.append(f"{contig}-{position + 1}-{row['ref']}-{row['alt']}")
+    for row in rows:
+        names.append(f"{contig}-{row['pos']}-{row['ref']}-{row['alt']}")
         bases = _BASES.fullmatch(f"{row['ref']}/{row['alt']}")
         links.append(quote(names[-1], "") if bases else "")
         row |= {"allele": f"{row['ref']}/{row['alt']}", "name": row.get("id", "")}
@@ -122,7 +152,9 @@ def stored_table(
     values = {c: [Part([row.get(c, "") for row in rows], codes)] for c in columns}
     kind = np.array([Kind[row.get("class", Kind.unclassified.name)] for row in rows])
     name, path = [Part(names, codes)], _page_path([Part(links, codes)], assembly)
-    return DasTable(np.array(start), np.array(end), kind, name, values["hgvsp"], path, values)
+    return DasTable(
+        np.array(start), np.array(end), kind, name, values["hgvsp"], path, values, _numbers(keys)
+    )
 
 
 def snv_table(assembly: Assembly, contig: str, snvs: Snvs) -> DasTable:
@@ -171,7 +203,9 @@ def residue_table(assembly: Assembly, contig: str, residues: OpenResidues) -> Da
     }
     label = [Part([f"p.{residue}" for residue in THREE_LETTERS], wild), number]
     link = [*prefixed("protein/", protein), constant("?at=", count), number]
-    return DasTable(start, end, np.full(count, Kind.residue), name, label, link, values)
+    return DasTable(
+        start, end, np.full(count, Kind.residue), name, label, link, values, {"score": float}
+    )
 
 
 def overview_tables(
@@ -194,4 +228,5 @@ def overview_tables(
         "about": [constant(about, count)],
     }
     nothing = [constant("", count)]
-    return [DasTable(start, end, np.full(count, kind), name, nothing, nothing, values)]
+    numbers = {"score": float, "mean": float, "records": int}
+    return [DasTable(start, end, np.full(count, kind), name, nothing, nothing, values, numbers)]

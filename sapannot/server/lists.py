@@ -35,10 +35,8 @@ def _track(name: str) -> UserTrack:
 
 def _ranks(track: UserTrack) -> np.ndarray:
     given = request.args
-    tier, sort = (
-        whole_number("tier", given["tier"]) if "tier" in given else 0,
-        given.get("sort", "rank"),
-    )
+    tier = whole_number("tier", given["tier"]) if "tier" in given else 0
+    sort = given.get("sort", "rank")
     if tier > max(Tier) or sort not in SORTS:
         raise UsageError(f"tier goes from 1 to {max(Tier)}, and sort is one of {', '.join(SORTS)}")
     return track.stored.ranking.ranks(
@@ -55,13 +53,13 @@ def _rows(track: UserTrack, ranks: np.ndarray) -> Iterator[Values]:
 
 
 def _links(row: Values, assembly: str) -> dict[str, str]:
-    contig, position = row["variant"].removesuffix(f"-{row['ref']}-{row['alt']}").rsplit("-", 1)
+    contig = row["variant"].removesuffix(f"-{row['pos']}-{row['ref']}-{row['alt']}")
     links = {"Variant": url_for("pages.variant", text=row["variant"], assembly=assembly)}
     if "protein" in row:
         at = RESIDUE.match(row.get("hgvsp", row.get("candidates", "")))
         where = {"name": row["protein"], "assembly": assembly, "at": at and at[1]}
         links["Protein"] = url_for("pages.protein_page", **where)  # type: ignore[arg-type]
-    links["Genome"] = url_for("pages.genome", locus=f"{contig}:{position}", assembly=assembly)
+    links["Genome"] = url_for("pages.genome", locus=f"{contig}:{row['pos']}", assembly=assembly)
     return links
 
 
@@ -90,7 +88,7 @@ def rows(track_name: str) -> dict[str, Any]:
     shown = [
         {
             **row,
-            **{key: int(row[key]) for key in ("rank", "tier")},
+            **{key: int(row[key]) for key in ("rank", "tier", "pos")},
             **{key: value for key, value in typed(row, track.context.keys).items() if key in row},
             "links": _links(row, track.assembly.name),
         }

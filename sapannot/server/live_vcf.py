@@ -22,10 +22,15 @@ from sapannot.tracks.saturation import Saturation, coding_blocks, scored_exons
 from sapannot.tracks.score_vcf import vcf_header, vcf_records
 
 _WINDOW_BITS, _FIRST_LEAF_BIN = 14, 4681
+_BIN = np.dtype([("number", "<u4"), ("chunks", "<i4"), ("start", "<u8"), ("end", "<u8")])
+# A virtual offset keeps its low bits for the place within a block.
+_BLOCK_SHIFT = 16
 # About twice what the fullest windows of the human genome take, before annotations.
 _BYTES_PER_BASE, _BYTES_PER_WINDOW = 112, 1024
 # Both a block's text and its compressed size must stay under 64 KiB.
 _BLOCK_TEXT, _BLOCK_ROOM = 60_000, 40_000
+# The bytes of a block's header and footer.
+_FRAME = 26
 # Deflate blocks that hold nothing (RFC 1951): a stored one, a fixed and a stored one, and the last.
 _FIVE, _SIX, _LAST = map(bytes.fromhex, ("000000ffff", "02000000ffff", "0300"))
 
@@ -38,7 +43,7 @@ def _bgzf(data: bytes, size: int = 0) -> bytes:
     for piece in pieces:
         packer = isal_zlib.compressobj(2, wbits=-15)
         packed.append(packer.compress(piece) + packer.flush(isal_zlib.Z_SYNC_FLUSH))
-    spare = size and size - sum(len(body) + len(_LAST) + 26 for body in packed)
+    spare = size and size - sum(len(body) + len(_LAST) + _FRAME for body in packed)
     if size and spare < count * 4 * len(_SIX):
         raise OverflowError("the records of a window do not fit into its bytes")
     blocks = []
@@ -70,7 +75,7 @@ class LiveVcf:
     @cached_property
     def index(self) -> bytes:
         """As the tabix specification lays it out, with a chunk in one bin for each window."""
-        contig, virtual = self._places >> CONTIG_SHIFT, self._offsets << 16
+        contig, virtual = self._places >> CONTIG_SHIFT, self._offsets << _BLOCK_SHIFT
         present = np.unique(contig).tolist()
         names = "".join(f"{self._names[number]}\0" for number in present).encode()
         parts = [b"TBI\1", struct.pack("<8i", len(present), 2, 1, 2, 0, ord("#"), 0, len(names))]
@@ -78,10 +83,12 @@ class LiveVcf:
         for number in present:
             rows = np.flatnonzero(contig == number)
             window = (self._places[rows] & LAST_POSITION) >> _WINDOW_BITS
-            bins = [window + _FIRST_LEAF_BIN | 1 << 32, virtual[rows], virtual[rows + 1]]
+            bins = np.empty(len(rows), _BIN)
+            bins["number"], bins["chunks"] = window + _FIRST_LEAF_BIN, 1
+            bins["start"], bins["end"] = virtual[rows], virtual[rows + 1]
             linear = virtual[rows[window.searchsorted(np.arange(window[-1] + 1))]]
-            for table in (np.stack(bins, 1), linear):
-                parts += [struct.pack("<i", len(table)), table.astype("<u8").tobytes()]
+            for table in (bins, linear.astype("<u8")):
+                parts += [struct.pack("<i", len(table)), table.tobytes()]
         return _bgzf(b"".join(parts)) + BGZF_END
 
     def _window(self, number: int) -> bytes:

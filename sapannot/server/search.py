@@ -17,7 +17,9 @@ def similar_proteins(name: str) -> list[tuple[str, str]]:
     pack = site().pack
     if not (proteins := pack.lookup(name)[1]):
         symbols = pack.genes[: pack.first_isoform]
-        starting = np.flatnonzero(np.strings.startswith(symbols, name.upper().encode()))
+        starting = np.flatnonzero(
+            np.strings.startswith(np.strings.upper(symbols), name.upper().encode())
+        )
         proteins = starting[np.argsort(pack.genes[starting])][:_MOST_SUGGESTED].tolist()
     return [(pack.gene(one), pack.accession(one)) for one in proteins]
 

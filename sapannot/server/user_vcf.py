@@ -20,7 +20,7 @@ from sapannot.output.destination import open_annotated
 from sapannot.report.annotated import Values, annotated
 from sapannot.scoring.annotate import MISSING
 from sapannot.server import das_features
-from sapannot.server.das_features import DasTable
+from sapannot.server.das_features import DasTable, Kind
 from sapannot.server.served_tracks import Budget, Segment, ServedTrack
 from sapannot.server.stored_vcf import Index, StoredVcf, holds, mapped
 from sapannot.tracks.overview import Pooled
@@ -55,7 +55,7 @@ class UserTrack(ServedTrack):
     the user's variants, as the pages show them."""
 
     assembly: Assembly
-    kinds = (*map(das_features.Kind, range(3)), das_features.Kind.summary)
+    kinds = (Kind.neutral, Kind.deleterious, Kind.unclassified, Kind.summary)
     private = True
 
     def __init__(self, context: Context, path: StrPath, name: str, keep: Collection[str]) -> None:
