@@ -12,6 +12,8 @@ from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.genes.settled import data_folder
 from sapannot.report.annotated import with_genes
+from sapannot.report.page import report_page
+from sapannot.report.shortlist import Selection, ShortList
 from sapannot.server import lists
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
@@ -182,3 +184,29 @@ def test_a_vcf_of_no_known_assembly_is_no_track(context, tmp_path):
     with pytest.raises(DataError, match="give --assembly"):
         UserTrack(context, file, "x", [])
     assert UserTrack(Context(assembly="hg19"), file, "x", []).assembly.name == "GRCh37"
+
+
+def test_odd_records_and_numbers_in_json(context, tmp_path):
+    records = [
+        "7 0 N .[7:5[ . GT 0/1",
+        "7 140753336 a t . DP:GT 3:0/1",
+        "7 140753337 C T . DP:GT 1:0/0",
+    ]
+    (file := tmp_path / "odd.vcf").write_text(vcf(*records, samples=1))
+    track = UserTrack(with_genes(context), file, "odd", [])
+    client = create_app(Site(context, [track], Settings(""))).test_client()
+    telomere, lower, _ = client.get("/api/region/odd/7").json["features"]
+    assert (telomere["id"], telomere["start"]) == ("7-0-N-.[7:5[", 1)
+    assert (lower["id"], lower["loeuf"]) == ("7-140753336-A-T", 0.216)
+    assert isinstance(lower["gene_pathogenic"], int)
+    assert [row["variant"] for row in client.get("/api/list/odd").json["rows"]] == [lower["id"]]
+
+
+def test_search_suggests_symbols_of_mixed_case(client):
+    assert "C9orf40" in words(client, "/search?q=c9orf")
+    assert "p53 may mean this protein. TP53" in words(client, "/search?q=p53")
+
+
+def test_only_the_served_list_has_a_download(client, context, file):
+    page = report_page(context, ShortList(with_genes(context), file, Selection()), explained=1)
+    assert 'id="download"' in client.get("/list/case").text and 'id="download"' not in page
