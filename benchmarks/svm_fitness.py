@@ -54,8 +54,6 @@ def main():
     table = fit_features(Registry(), CHEN, data, np.ones(len(data.labels), bool), 0)[1]
     problem, totals, same = tuning.Problem.sampled(table, options.rows), np.zeros(2), True
     chromosomes = searched_chromosomes(table, options.chromosomes)
-    # A search pays for its working memory once.
-    problem.fitness(chromosomes[-1])
     print("columns\tlog2_C\tlog2_gamma\taccuracy\tplain_accuracy\tseconds\tplain_seconds")
     for bits in chromosomes:
         mask, *parameters = tuning.decode(bits)

@@ -51,7 +51,7 @@ class GridSvm(PredictorPlugin):
     def predict(self, state: State, values: np.ndarray) -> np.ndarray:
         _, gamma, intercept = state["parameters"]
         inputs, margins = inputs_of(state, values), np.empty(len(values))
-        for rows, terms in kernel_blocks(inputs, state["vectors"].T, gamma, np.float32):
+        for rows, terms in kernel_blocks(inputs, state["vectors"].T, gamma):
             # NumPy sums each row alike; a matrix product may round differently in another batch.
             margins[rows] = np.multiply(terms, state["multipliers"], out=terms).sum(1)
         return margins + intercept

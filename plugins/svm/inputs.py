@@ -40,15 +40,16 @@ def inputs_of(scaling: State, values: np.ndarray) -> np.ndarray:
 
 
 def kernel_blocks(
-    rows: np.ndarray, others: np.ndarray, gamma: float, dtype: type
+    rows: np.ndarray, others: np.ndarray, gamma: float
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """The RBF kernel of two sets of inputs, (rows, others), a few rows at a time."""
+    """The RBF kernel of two sets of inputs, (rows, others), a few rows at a time. Unlike
+    scikit-learn's, it is the same in any batch, and scoring needs no more than NumPy."""
     first, second = rows.astype(np.float32), others.astype(np.float32)
     # With their squared lengths as two more inputs, a matrix product is the squared distance.
     first = np.column_stack([-2 * first, (first**2).sum(1), np.ones(len(first), np.float32)])
     second = np.vstack([second.T, np.ones(len(second), np.float32), (second**2).sum(1)])
     for start in range(0, len(first), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
-        values = np.multiply(first[block] @ second, -gamma / STEPS**2, dtype=dtype)
+        values = np.multiply(first[block] @ second, -gamma / STEPS**2, dtype=np.float32)
         # Smaller values count for nothing, and as denormal numbers they would be slow.
         yield block, np.exp(np.maximum(values, -60, out=values), out=values)

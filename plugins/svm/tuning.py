@@ -1,18 +1,18 @@
 """Chooses C, gamma and the columns of an SVM by cross-validation."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from sklearn import config_context
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from sapannot import TrainingSet, search_sample, umda
 
-from .inputs import fit_scaling, inputs_of, kernel_blocks
+from .inputs import STEPS, fit_scaling, inputs_of
 
 # The powers of two that C and gamma range over.
 LOWEST, HIGHEST = -7, 8
@@ -20,7 +20,6 @@ PARAMETER_BITS = 15
 # The whole grid is tried on the first number of rows, and the best pairs on more: (rows, kept).
 GRID_ROUNDS = ((400, 16), (1200, 3), (3600, 1))
 UMDA_ROWS, POPULATION, GENERATIONS = 1500, 20, 10
-_THREAD = threading.local()
 
 
 class Choice(NamedTuple):
@@ -33,7 +32,7 @@ class Choice(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Rows in the order of their folds. `column` is the column that each input comes from."""
+    """`column` is the column that each input comes from."""
 
     inputs: np.ndarray
     column: np.ndarray
@@ -49,38 +48,18 @@ class Problem(NamedTuple):
         return cls(inputs, scaling["column"], sample.labels, sample.weights, folds)
 
     def held_out_calls(self, mask: np.ndarray, gamma: float, costs: Sequence[float]) -> np.ndarray:
-        """Each row's class by the SVM of the other folds, (costs, rows), all from one kernel."""
-        inputs = self.inputs[:, mask[self.column]]
-        calls = np.zeros((len(costs), len(inputs)), bool)
-        # LIBSVM too computes a kernel in float64 and keeps it in float32.
-        whole = _square(len(inputs), np.float32)
-        for rows, values in kernel_blocks(inputs, inputs, gamma, np.float64):
-            whole[rows] = values
-        _, starts, sizes = np.unique(self.folds, return_index=True, return_counts=True)
-        for start, end in zip(starts, starts + sizes, strict=True):
-            seen = np.r_[:start, end : len(inputs)]
+        """Each row's class by the SVM of the other folds, (costs, rows). The costs must rise."""
+        # One kernel for all fits gives the choices of a plain SVC in about half the time.
+        kernel = rbf_kernel(self.inputs[:, mask[self.column]] / STEPS, gamma=gamma)
+        calls = np.empty((len(costs), len(kernel)), bool)
+        for fold in np.unique(self.folds):
+            held, seen = self.folds == fold, self.folds != fold
             labels, weights = self.labels[seen], self.weights[seen]
             if labels.all() or not labels.any():
-                calls[:, start:end] = labels.any()
+                calls[:, held] = labels.any()
                 continue
-            part = _square(len(seen), np.float64)
-            blocks = ((slice(start), slice(start)), (slice(start, None), slice(end, None)))
-            for (row, from_row), (column, from_column) in product(blocks, repeat=2):
-                part[row, column] = whole[from_row, from_column]
-            reached = np.inf
-            for number in np.argsort(costs):
-                # Once no multiplier reaches its bound, a higher C has the same solution.
-                if reached >= 1 - 1e-9:
-                    multipliers, intercept = _solve(part, labels, weights, costs[number])
-                    reached = np.abs(multipliers / weights).max() / costs[number]
-                    spread = np.zeros(len(inputs), np.float32)
-                    spread[seen] = multipliers
-                    margins = whole[start:end] @ spread + intercept
-                    # Only this near the border could float32 turn a call.
-                    close = np.flatnonzero(np.abs(margins) < 1e-4 * costs[number])
-                    for rows, values in kernel_blocks(inputs[start + close], inputs, gamma, float):
-                        margins[close[rows]] = values[:, seen] @ multipliers + intercept
-                calls[number, start:end] = margins > 0
+            known, unknown = kernel[np.ix_(seen, seen)], kernel[np.ix_(held, seen)]
+            calls[:, held] = list(_calls(known, unknown, labels, weights, costs))
         return calls
 
     def accuracies(self, mask: np.ndarray, gamma: float, costs: Sequence[float]) -> np.ndarray:
@@ -95,25 +74,26 @@ class Problem(NamedTuple):
         )
 
 
-def _square(size: int, dtype: type) -> np.ndarray:
-    """This thread's one matrix of a type. Fresh memory would cost as much time as the fits."""
-    memory = vars(_THREAD)
-    if len(memory.get(dtype.__name__, ())) < size**2:
-        memory[dtype.__name__] = np.empty(size**2 * 9 // 8, dtype)
-    return memory[dtype.__name__][: size**2].reshape(size, size)
-
-
-def _solve(
-    kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, cost: float
-) -> tuple[np.ndarray, float]:
-    """The signed multiplier of each row, and the intercept."""
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        # With the kernel at hand, a large cache of it would only cost fresh memory.
-        machine = SVC(C=cost, kernel="precomputed", cache_size=16)
-        machine.fit(kernel, labels, weights)
-    multipliers = np.zeros(len(labels))
-    multipliers[machine.support_] = machine.dual_coef_[0]
-    return multipliers, machine.intercept_[0]
+def _calls(
+    known: np.ndarray,
+    unknown: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    costs: Sequence[float],
+) -> Iterator[np.ndarray]:
+    """For each of some rising costs, from the training rows' kernel with themselves and with the
+    rows to call."""
+    bounded = True
+    for cost in costs:
+        # Once no multiplier reaches its bound, a higher C has the same solution.
+        if bounded:
+            # A search fits thousands of small SVMs, for which the checks cost as much as the fit.
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                machine = SVC(C=cost, kernel="precomputed").fit(known, labels, weights)
+            multipliers, support = machine.dual_coef_[0], machine.support_
+            bounded = np.isclose(abs(multipliers), cost * weights[support]).any()
+            calls = unknown[:, support] @ multipliers + machine.intercept_ > 0
+        yield calls
 
 
 def decode(bits: np.ndarray) -> tuple[np.ndarray, float, float]:
