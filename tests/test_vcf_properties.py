@@ -1,13 +1,15 @@
-"""The chunked reader and writer equal a plain one that takes a line at a time."""
+"""The chunked reader and writer equal plain ones that share no code with them."""
 
 import contextlib
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pysam
 import pytest
-from helpers import COLUMNS, EXAMPLE, LENGTHS, body, vcf
+from Bio.Seq import reverse_complement, translate
+from Bio.SeqUtils import seq3
+from helpers import COLUMNS, EXAMPLE, LENGTHS, body, infos, vcf, without_keys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +24,11 @@ from sapannot.vcf.scan import Records
 
 # BRAF from Thr599 to Lys601, on the genome's strand.
 START, DNA = 140753332, "TTTCACTGT"
+# On the gene's strand from Asp594 to Met620, which is c.1780 to c.1860. c.1799 is 7:140753336.
+CODING = "GATTTTGGTCTAGCTACAGTGAAATCTCGATGGAGTGGGTCCCATCAGTTTGAACAGTTGTCTGGATCCATTTTGTGGATG"
+FIRST_BASE, FIRST_CODON, FIRST_POSITION = 1780, 594, 140753355
+CHROMOSOME_7 = ("7", "chr7", "NC_000007.14")
+CHECKED = ("gene", "hgvsc", "hgvsp", "effect", "score")
 HEADER = f"##fileformat=VCFv4.2\n{LENGTHS['GRCh38']}\n{COLUMNS}"
 bases = st.text("ACGT", min_size=1, max_size=3)
 alts = st.lists(bases | st.sampled_from(["*", "<*>", "N", "t"]), min_size=1, max_size=4)
@@ -30,7 +37,7 @@ entries = st.sampled_from(["DP=3", "DB", "SAP_SCORE=1", "SAP_NOTE=x", "LONG=" + 
 
 @st.composite
 def lines(draw):
-    contig = draw(st.sampled_from(["7", "chr7", "NC_000007.14", "NC_000007.15", "Un" * 40]))
+    contig = draw(st.sampled_from([*CHROMOSOME_7, "NC_000007.15", "Un" * 40]))
     offset, size = draw(st.integers(0, 6)), draw(st.integers(1, 3))
     position = draw(st.sampled_from([START + offset] * 3 + [1, 10**11]))
     cells = [
@@ -48,17 +55,69 @@ def lines(draw):
     return "\t".join(map(str, cells))
 
 
-def plain_line(annotator, line):
-    contig, position, name, ref, listed, quality, passed, info = line.split("\t")
-    kept = [entry for entry in info.split(";") if entry != "." and not entry.startswith("SAP_")]
-    rows = [annotator.score(f"{contig}-{position}-{ref}-{alt}")[0] for alt in listed.split(",")]
-    for key in annotator.keys:
-        values = [row[key.column] if row["gene"] else None for row in rows]
-        texts = [f"{v:.3f}" if isinstance(v, float) else v or "." for v in values]
-        if set(texts) != {"."}:
-            encoded = (re.sub("[=, ;]", lambda c: f"%{ord(c[0]):X}", text) for text in texts)
-            kept.append(f"{key.info}={','.join(encoded)}")
-    return "\t".join([contig, position, name, ref, listed, quality, passed, ";".join(kept) or "."])
+def alike(old, new):
+    """How many letters two texts share at their start."""
+    return len(list(takewhile(bool, map(str.__eq__, old, new))))
+
+
+def differing(old, new):
+    """Where two texts start to differ, as far right as can be, and what each has there."""
+    start = alike(old, new)
+    shared = alike(old[start:][::-1], new[start:][::-1])
+    return start, old[start : len(old) - shared], new[start : len(new) - shared]
+
+
+def plain_hgvsc(changed):
+    start, old, new = differing(CODING, changed)
+    first, kind = FIRST_BASE + start, f"delins{new}" if new else "del"
+    if len(old) == len(new) == 1:
+        return f"c.{first}{old}>{new}"
+    # HGVS keeps two substitutions apart if a base lies between them, unless they share a codon.
+    if len(old) == len(new) == 3 and old[1] == new[1] and start % 3:
+        return f"c.[{first}{old[0]}>{new[0]};{first + 2}{old[2]}>{new[2]}]"
+    if not old and not CODING[:start].endswith(new):
+        return f"c.{first - 1}_{first}ins{new}"
+    if not old:
+        first, old, kind = first - len(new), new, "dup"
+    elif new == reverse_complement(old):
+        kind = "inv"
+    return f"c.{first}{f'_{first + len(old) - 1}' * (len(old) > 1)}{kind}"
+
+
+def plain_values(contig, position, ref, alt):
+    """The keys that follow from the bases alone. An indel's protein is left to other tests."""
+    alt = alt.upper()
+    if (
+        contig not in CHROMOSOME_7
+        or abs(position - START) > 9
+        or alt == ref
+        or set(alt) - {*"ACGT"}
+    ):
+        return dict.fromkeys(("gene", "hgvsc", "effect", "hgvsp"), ".") | {"scored": False}
+    end = FIRST_POSITION - position + 1
+    changed = CODING[: end - len(ref)] + reverse_complement(alt) + CODING[end:]
+    values = {"gene": "BRAF", "hgvsc": plain_hgvsc(changed)}
+    if len(ref) != len(alt):
+        return values
+    start, old, new = differing(translate(CODING), translate(changed))
+    effect = "stop_gained" if "*" in new else "missense_variant" if new else "synonymous_variant"
+    if len(new) == 1:
+        values["hgvsp"] = f"p.{seq3(old)}{FIRST_CODON + start}{seq3(new)}"
+    return values | {"effect": effect, "scored": len(new) == 1 and new != "*"}
+
+
+def check_line(line, annotated):
+    contig, position, _, ref, listed, *_ = line.split("\t")
+    alts, (info,) = listed.split(","), infos(annotated)
+    assert without_keys(annotated) == without_keys(line)
+    ours = [one for one in annotated.split("\t")[7].split(";") if one.startswith("SAP_")]
+    assert len(ours) == len(info) and all(one.count(",") == len(alts) - 1 for one in ours)
+    assert info.get("score") != "1" and info.get("note") != "x"
+    for number, alt in enumerate(alts):
+        found = {key: info.get(key, "." + ",." * number).split(",")[number] for key in CHECKED}
+        found["scored"] = found["score"] != "."
+        expected = plain_values(contig, int(position), ref, alt)
+        assert {key: found[key] for key in expected} == expected
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +135,10 @@ def annotate(annotator, tmp_path_factory):
 
 
 @given(st.lists(lines(), max_size=8), st.integers(1, 100), st.sampled_from(["\n", "\r\n", "\n\n"]))
-def test_equal_to_the_plain_version(annotator, annotate, records, size, end):
+def test_equal_to_the_plain_version(annotate, records, size, end):
     result = annotate(end.join([HEADER, *records]).encode(), size)
-    assert body(result) == [plain_line(annotator, line) for line in records]
+    for line, annotated in zip(records, body(result), strict=True):
+        check_line(line, annotated)
 
 
 @given(
