@@ -7,7 +7,7 @@ import numpy as np
 from sapannot import Column, PredictorPlugin, State, TrainingSet, hookimpl, shared_file
 
 from .common import papers
-from .common.bins import bins_of, condition, fit_bins, leaf_log_odds, verdict
+from .common.bins import bins_of, class_counts, condition, fit_bins, leaf_log_odds, verdict
 
 SMALLEST_BUCKET = 14
 
@@ -17,7 +17,7 @@ def _buckets(bins: np.ndarray, data: TrainingSet) -> tuple[np.ndarray, np.ndarra
 
     A bucket closes once one class has SMALLEST_BUCKET in it and the next bin leans the other way.
     """
-    counts = np.bincount(2 * bins + data.labels, data.weights, 2 * bins.max() + 2).reshape(-1, 2)
+    counts = class_counts(bins, data.labels, data.weights)
     starts, held, last = [0], np.zeros(2), 0
     for number in np.flatnonzero(counts.sum(1)).tolist():
         if held.max() >= SMALLEST_BUCKET and counts[number].argmax() != held.argmax():

@@ -109,7 +109,7 @@ class Physicochemical(FeaturePlugin):
         yield Column(
             "blosum62", "int", "BLOSUM62 score of the change", _of_pair(properties.BLOSUM62)
         )
-        for name, (about, _) in MATRICES.items():
+        for name, about in MATRICES.items():
             yield Column(name, "float", about, partial(_score, name))
         change = _of_pair(properties.BACKGROUND - properties.BACKGROUND[:, None])
         yield Column("composition_change", "float", "New minus wild share of all residues", change)

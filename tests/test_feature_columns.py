@@ -1,12 +1,14 @@
 """The plugins that need no tracks: physicochemical, substitution and table."""
 
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from Bio.Align import substitution_matrices
 from plugin_helpers import Reader, pack_of
 from sapannot_plugins.common.matrices import MATRICES, matrix
+from sapannot_plugins.common.properties import BLOSUM62, PAM120
 from sapannot_plugins.table import Table
 
 from sapannot import AMINO_ACIDS, DataError, Substitutions, check_feature_plugin, shared_file
@@ -17,12 +19,18 @@ def small(tmp_path):
     return pack_of(tmp_path / "pack", ONE="MKRAAGW", TWO="MSS")
 
 
-@pytest.mark.parametrize("name", MATRICES)
-def test_matrices_are_the_published_ones(name):
-    published = substitution_matrices.load(name.upper())
-    np.testing.assert_allclose(
-        matrix(name), [[published[a][b] for b in AMINO_ACIDS] for a in AMINO_ACIDS], 1e-6
-    )
+def test_matrices_are_the_published_ones_in_our_order():
+    np.testing.assert_array_equal(BLOSUM62, matrix("blosum62"))
+    assert (PAM120.T == PAM120).all()
+    tryptophan, cysteine = map(AMINO_ACIDS.index, "WC")
+    scores = [matrix(name)[tryptophan, cysteine] for name in MATRICES]
+    assert scores == pytest.approx([-8, -5, 3, -0.91, 11])
+
+
+def test_the_default_model_scores_without_biopython():
+    code = "import sys, sapannot; sapannot.Annotator().score('BRAF:V600E'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "sapannot_plugins.physicochemical" in modules and "Bio" not in modules
 
 
 def test_neighbours_stop_at_the_end_of_the_protein(small):

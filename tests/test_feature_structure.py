@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from plugin_helpers import Reader, build, excerpt, pack_of, random_sequence, unpacked
 from sapannot_plugins.structure import Structure
+from sapannot_plugins.structure.chains import SAME_PROTEIN, match_chain
 
 from sapannot import Builder, DataError, check_feature_plugin, read_table
 from sapannot.residues import LETTERS, THREE_LETTERS
@@ -100,6 +101,25 @@ def test_missing_loops_keep_their_neighbours_in_place(small):
     text = table([SEQUENCE[n - 1] for n in numbers], numbers=numbers)
     reader = with_file(small, "a.dssp", DSSP + text)
     assert (np.flatnonzero(reader.along("ONE", "source")) + 1).tolist() == numbers
+
+
+def test_a_chain_lies_on_the_right_paralog_and_the_right_repeat(tmp_path):
+    def changed(sequence, step):
+        return "".join("WH"[r == "W"] if at % step == 3 else r for at, r in enumerate(sequence))
+
+    unit, linker = SEQUENCE[:70], SEQUENCE[70:]
+    repeats = changed(unit, 9) + linker + unit + linker[::-1] + changed(unit, 20)
+    pack = pack_of(tmp_path, PARALOG=changed(unit, 6), UNRELATED=SEQUENCE[::-1], REPEATS=repeats)
+    # With a tag, and with ten residues that the structure lacks.
+    own, paralog = match_chain(pack, "HHHHHH" + unit[:30] + "X" * 10 + unit[40:])
+    shown = np.r_[:30, 40:70]
+    assert (pack.gene(own.protein), own.identity) == ("REPEATS", 1)
+    assert own.positions.tolist() == (6 + shown).tolist()
+    assert (own.residues - pack.starts[own.protein]).tolist() == (
+        len(unit + linker) + shown
+    ).tolist()
+    assert pack.gene(paralog.protein) == "PARALOG" and paralog.identity < SAME_PROTEIN
+    assert set(paralog.positions - paralog.residues + pack.starts[paralog.protein]) == {6}
 
 
 def test_hssp(small):

@@ -67,6 +67,15 @@ def condition(state: State, at: int, column: Column, first: int, last: float) ->
     return f"{column.name} {' and '.join(limits) or 'has any value'}"
 
 
+def class_counts(
+    groups: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None, least: int = 0
+) -> np.ndarray:
+    """The neutral and the deleterious rows of each of at least `least` groups, (groups, 2)."""
+    shape = max(groups.max() + 1, least), 2
+    cells = np.ravel_multi_index((groups, labels), shape)
+    return np.bincount(cells, weights, shape[0] * 2).reshape(shape)
+
+
 def leaf_log_odds(counts: np.ndarray) -> np.ndarray:
     """From the neutral and deleterious weight of each leaf, with Laplace's correction."""
     return np.log((counts[:, 1] + 1) / (counts[:, 0] + 1))

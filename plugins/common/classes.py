@@ -22,5 +22,5 @@ def binned(values: np.ndarray, edges: Sequence[float], names: Sequence[str]) -> 
 def ranges(edges: Sequence[float], words: str) -> list[str]:
     """Names for `binned` that give the edges, in place of the braces in `words`."""
     inner = (f"{low:g} to under {high:g}" for low, high in pairwise(edges))
-    spans = (f"under {edges[0]:g}", *inner, f"at least {edges[-1]:g}")
-    return [words.format(span) for span in spans]
+    limits = (f"under {edges[0]:g}", *inner, f"at least {edges[-1]:g}")
+    return [words.format(limit) for limit in limits]

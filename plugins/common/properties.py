@@ -1,7 +1,4 @@
-"""Properties of the amino acids and substitution matrices, in the order of AMINO_ACIDS.
-
-The matrices are written out because importing Biopython would double the start-up time.
-"""
+"""Properties of the amino acids, and two substitution matrices, in the order of AMINO_ACIDS."""
 
 import numpy as np
 
@@ -49,6 +46,7 @@ RSA_SPREAD = _table(
     ".226 .146 .219 .207 .168 .235 .207 .172 .199 .181"
     " .200 .224 .244 .207 .204 .225 .215 .187 .167 .175"
 )
+# The default model needs this one, and importing Biopython for it would cost each run 40 ms.
 BLOSUM62 = _table("""
      4  0 -2 -1 -2  0 -2 -1 -1 -1 -1 -2 -1 -1 -1  1  0  0 -3 -2
      0  9 -3 -4 -2 -3 -3 -1 -3 -1 -1 -3 -3 -3 -3 -1 -1 -1 -2 -2
@@ -71,6 +69,7 @@ BLOSUM62 = _table("""
     -3 -2 -4 -3  1 -2 -2 -3 -3 -2 -1 -4 -4 -2 -3 -3 -2 -3 11  2
     -2 -2 -3 -2  3 -3  2 -1 -2 -1 -1 -2 -3 -1 -2 -2 -2 -1  2  7
 """).reshape(20, 20)
+# Biopython lacks this one.
 PAM120 = _table("""
      3 -3  0  0 -4  1 -3 -1 -2 -3 -2 -1  1 -1 -3  1  1  0 -7 -4
     -3  9 -7 -7 -6 -4 -4 -3 -7 -7 -6 -5 -4 -7 -4  0 -3 -3 -8 -1

@@ -27,17 +27,17 @@ def say(message: str) -> None:
 class Tally:
     """How many of a file's entries were used, and why the others were not."""
 
-    def __init__(self, source: object, entries: str) -> None:
-        self._source, self._entries = source, entries
+    def __init__(self, files: object, entries: str) -> None:
+        self._files, self._entries = files, entries
         self.used, self.left_out = 0, Counter[str]()
 
     def report(self) -> None:
         """Say what was left out, and stop if that is everything."""
         causes = ", ".join(f"{count:,} {cause}" for cause, count in self.left_out.most_common())
         if not self.used:
-            raise DataError(f"{self._source}: no {self._entries} to use: {causes or 'it has none'}")
+            raise DataError(f"{self._files}: no {self._entries} to use: {causes or 'it has none'}")
         if causes:
-            say(f"{self._source}: {self._entries} used: {self.used:,}; left out: {causes}")
+            say(f"{self._files}: {self._entries} used: {self.used:,}; left out: {causes}")
 
 
 def files_in(paths: Iterable[str], *endings: str) -> list[Path]:

@@ -18,17 +18,30 @@ from sapannot import (
     hookimpl,
 )
 
+from ..common.codebook import CENTROIDS
 from ..common.properties import BACKGROUND, BLOSUM62
-from .track import CLOSEST, COUNT_OF_CODE, IDENTITIES, LEVELS_OF_BYTE, TRACK, normalised
+from .track import (
+    BYTE_OF,
+    CLOSEST,
+    COUNT_OF_CODE,
+    IDENTITIES,
+    LEVELS_IN_BYTE,
+    LEVELS_OF_BYTE,
+    SLOT_OF,
+    TRACK,
+    normalised,
+)
 
 _STANDARD = len(AMINO_ACIDS)
+# Selenocysteine, an unknown residue and the stop.
+_OTHER_CODES = 3
 # The homologs that the background is worth in PSIC, which is then 0 at a site without any.
 _PRIOR = 2
 _REACH = 10
 # For each of the five bytes, each of its values and each amino acid: the best BLOSUM62 score
 # against the residues that the byte has seen.
 _BEST_SEEN = np.where(
-    LEVELS_OF_BYTE[None, :, :, None] > 0, BLOSUM62.reshape(-1, 1, 4, _STANDARD), -9
+    LEVELS_OF_BYTE[None, :, :, None] > 0, BLOSUM62.reshape(-1, 1, LEVELS_IN_BYTE, _STANDARD), -9
 ).max(2)
 
 
@@ -70,10 +83,11 @@ class Conservation(FeaturePlugin):
     def _entropies(self) -> np.ndarray:
         """In whole thousandths of a bit, so that sums are exact; 0 for other residues."""
         bits = -(np.exp(self._profiles) * self._profiles).sum(1) / np.log(2)
-        return np.append(np.rint(1000 * bits), np.zeros(256 * 3)).astype(np.int32)
+        return np.append(np.rint(1000 * bits), np.zeros(CENTROIDS * _OTHER_CODES)).astype(np.int32)
 
     def _profile_of(self, residue: np.ndarray) -> np.ndarray:
-        return self.pack.residues[residue].astype(np.intp) << 8 | self._stored["profile"][residue]
+        """The row of `_profiles`, in which each amino acid has its own CENTROIDS."""
+        return self.pack.residues[residue] * np.intp(CENTROIDS) + self._stored["profile"][residue]
 
     def _profile(self, batch: Substitutions) -> np.ndarray:
         # A genome may have a standard residue where the stored protein has another kind.
@@ -104,9 +118,9 @@ class Conservation(FeaturePlugin):
 
     def _closest_mutant(self, batch: Substitutions) -> np.ndarray:
         byte = batch.per_site(self._closest).take(
-            np.arange(len(batch)) * len(CLOSEST) + (batch.mutant >> 2)
+            np.arange(len(batch)) * len(CLOSEST) + BYTE_OF.take(batch.mutant)
         )
-        level = LEVELS_OF_BYTE.take(byte * np.intp(4) + (batch.mutant & 3))
+        level = LEVELS_OF_BYTE.take(byte * np.intp(LEVELS_IN_BYTE) + SLOT_OF.take(batch.mutant))
         return np.where(self.pack.residues[batch.residue] == batch.mutant, 1, IDENTITIES[level])
 
     def _closest_differing(self, batch: Substitutions) -> np.ndarray:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -24,15 +24,39 @@ from sapannot import (
     read_fasta,
 )
 
+from ..common.user_files import files_in
+
 GAP = len(AMINO_ACIDS)
 _SEARCH = "--more-sensitive --max-target-seqs 400 --evalue 1e-3 --masking 0 --outfmt 6"
-_FIELDS = "qseqid sseqid qstart qend pident bitscore qseq_gapped sseq_gapped"
 # Where no hit has the protein's accession, the best is still taken for itself if this identical.
 _SELF_IDENTITY = 98
 _NEARLY_BEST = 0.97
 # An alignment does not show a homolog's other relatives, so there identity stands in for orthology.
 _ORTHOLOG_IDENTITY = 0.7
-_SUFFIXES = (".a3m", ".a2m", ".sto", ".stk", ".stockholm", ".fa", ".fasta", ".afa", ".aln")
+# An alignment may be of an older version of its protein.
+_QUERY_IDENTITY = 0.9
+_ENDINGS = ("a3m", "a2m", "sto", "stk", "stockholm", "fa", "fasta", "afa", "aln")
+
+
+class _Hit(NamedTuple):
+    """A line of DIAMOND's output, by its names for the fields."""
+
+    qseqid: str
+    sseqid: str
+    qstart: str
+    qend: str
+    pident: str
+    bitscore: str
+    qseq_gapped: str
+    sseq_gapped: str
+
+
+_FIELDS = " ".join(_Hit._fields)
+
+
+def _hits(path: Path) -> Iterator[_Hit]:
+    with open(path) as file:
+        yield from map(_Hit._make, map(str.split, file))
 
 
 def identities(sequence: np.ndarray, homologs: np.ndarray) -> np.ndarray:
@@ -85,53 +109,54 @@ def searched_alignments(pack: Pack, path: Path, proteins: Sequence[int]) -> Iter
     best: dict[str, float] = defaultdict(float)
     # Telling orthologs takes the hits of all proteins, and an isoform would outbid its parent.
     rivals = pack.first_isoform if len(proteins) == len(pack) else 0
-    with open(path) as file:
-        for line in file:
-            query, subject, _, _, _, score, _ = line.split("\t", 6)
-            best[subject] = max(best[subject], float(score) * (int(query) < rivals))
-        file.seek(0)
-        groups = groupby(map(str.split, file), lambda hit: int(hit[0]))
-        found, hits = next(groups, (-1, iter(())))
-        for protein in proteins:
-            one = _from_hits(pack, protein, list(hits) if protein == found else [], best)
-            if protein >= rivals:
-                identity = identities(pack.residues[pack.span(protein)], one.homologs)
-                one = one._replace(orthologs=identity >= _ORTHOLOG_IDENTITY)
-            yield one
-            if protein == found:
-                found, hits = next(groups, (-1, iter(())))
+    for hit in _hits(path):
+        best[hit.sseqid] = max(best[hit.sseqid], float(hit.bitscore) * (int(hit.qseqid) < rivals))
+    groups = groupby(_hits(path), lambda hit: int(hit.qseqid))
+    found, hits = next(groups, (-1, iter(())))
+    for protein in proteins:
+        one = _from_hits(pack, protein, list(hits) if protein == found else [], best)
+        if protein >= rivals:
+            identity = identities(pack.residues[pack.span(protein)], one.homologs)
+            one = one._replace(orthologs=identity >= _ORTHOLOG_IDENTITY)
+        yield one
+        if protein == found:
+            found, hits = next(groups, (-1, iter(())))
 
 
-def _from_hits(
-    pack: Pack, protein: int, hits: list[list[str]], best: dict[str, float]
-) -> Alignment:
-    others = [hit for hit in hits if pack.accession(protein) not in re.split(r"[|.-]", hit[1])]
-    if hits and len(others) == len(hits) and float(hits[0][4]) >= _SELF_IDENTITY:
+def _from_hits(pack: Pack, protein: int, hits: list[_Hit], best: dict[str, float]) -> Alignment:
+    accession = pack.accession(protein)
+    others = [hit for hit in hits if accession not in re.split(r"[|.-]", hit.sseqid)]
+    if hits and len(others) == len(hits) and float(hits[0].pident) >= _SELF_IDENTITY:
         others = hits[1:]
     aligned = np.full((len(others), pack.lengths[protein]), GAP, np.uint8)
-    for row, (_, _, start, end, _, _, query, subject) in zip(aligned, others, strict=True):
-        in_query = np.frombuffer(query.encode(), np.uint8) != ord("-")
-        row[int(start) - 1 : int(end)] = encode_residues(subject)[in_query]
-    orthologs = np.array([float(hit[5]) >= _NEARLY_BEST * best[hit[1]] for hit in others], bool)
-    return Alignment(protein, np.minimum(aligned, GAP), orthologs)
+    for row, hit in zip(aligned, others, strict=True):
+        in_query = np.frombuffer(hit.qseq_gapped.encode(), np.uint8) != ord("-")
+        row[int(hit.qstart) - 1 : int(hit.qend)] = encode_residues(hit.sseq_gapped)[in_query]
+    orthologs = [float(hit.bitscore) >= _NEARLY_BEST * best[hit.sseqid] for hit in others]
+    return Alignment(protein, np.minimum(aligned, GAP), np.array(orthologs, bool))
+
+
+def _stockholm_rows(path: Path) -> list[tuple[str, str]]:
+    from Bio import AlignIO
+
+    with open_text(path) as file:
+        try:
+            return [(row.id, str(row.seq)) for row in next(AlignIO.parse(file, "stockholm"), ())]
+        except ValueError as error:
+            raise DataError(f"{path}: not a sound Stockholm file: {error}") from None
+
+
+def _fasta_rows(path: Path) -> list[tuple[str, str]]:
+    """HH-suite puts secondary structure into rows whose names start with ss_."""
+    records = ((title.split()[0], letters.decode("latin-1")) for title, letters in read_fasta(path))
+    return [(name, letters) for name, letters in records if not name.startswith("ss_")]
 
 
 def _rows(path: Path) -> list[tuple[str, str]]:
     """The names and aligned sequences of a file, all of one length."""
     with open_text(path) as file:
-        if file.readline().startswith("# STOCKHOLM"):
-            blocks: dict[str, str] = {}
-            for name, *rest in filter(None, map(str.split, file)):
-                if name == "//":
-                    break
-                if not name.startswith("#"):
-                    blocks[name] = blocks.get(name, "") + "".join(rest)
-            rows = list(blocks.items())
-        else:
-            records = read_fasta(path)
-            rows = [
-                (t.split()[0], s.decode("latin-1")) for t, s in records if not t.startswith("ss_")
-            ]
+        stockholm = file.readline().startswith("# STOCKHOLM")
+    rows = _stockholm_rows(path) if stockholm else _fasta_rows(path)
     if len({len(sequence) for _, sequence in rows}) > 1:
         # In A3M, lower-case letters are insertions, which the other rows leave no room for.
         rows = [(name, re.sub(r"[a-z.\0]", "", sequence)) for name, sequence in rows]
@@ -140,30 +165,27 @@ def _rows(path: Path) -> list[tuple[str, str]]:
     return rows
 
 
+def _ready_alignment(pack: Pack, by_sequence: Mapping[str, int], path: Path) -> Alignment:
+    (name, query), *homologs = _rows(path)
+    columns = [at for at, letter in enumerate(query) if letter.isalpha()]
+    sequence = "".join(query[at] for at in columns).upper()
+    names = (*re.split(r"[|/]", name), path.name.partition(".")[0])
+    named = (by_sequence.get(sequence), *map(pack.find, names))
+    protein = next((found for found in named if found is not None), None)
+    if protein is None or not sequence:
+        raise DataError(f"{path}: its first sequence, {name}, is no protein of the pack")
+    stored = pack.residues[pack.span(protein)]
+    position = align_residues(sequence, pack.sequence(protein))
+    same = (position >= 0) & (encode_residues(sequence)[position] == stored)
+    if same.sum() < _QUERY_IDENTITY * min(len(sequence), len(stored)):
+        raise DataError(f"{path}: its first sequence is not that of {pack.accession(protein)}")
+    codes = encode_residues("".join(row for _, row in homologs)).reshape(-1, len(query))
+    aligned = np.minimum(codes[:, columns][:, position], GAP)
+    aligned = np.where(position >= 0, aligned, GAP).astype(np.uint8)
+    return Alignment(protein, aligned, identities(stored, aligned) >= _ORTHOLOG_IDENTITY)
+
+
 def ready_alignments(pack: Pack, paths: Sequence[str]) -> Iterator[Alignment]:
     """One alignment from each file, whose first sequence is the protein."""
     by_sequence = {pack.sequence(protein): protein for protein in range(len(pack))}
-    for given in map(Path, paths):
-        files = [f for f in sorted(given.glob("*")) if set(f.suffixes) & set(_SUFFIXES)]
-        for path in files or [given]:
-            (name, query), *homologs = _rows(path)
-            columns = [at for at, letter in enumerate(query) if letter.isalpha()]
-            sequence = "".join(query[at] for at in columns).upper()
-            names = (*re.split(r"[|/]", name), path.name.partition(".")[0])
-            named = (by_sequence.get(sequence), *map(pack.find, names))
-            protein = next((found for found in named if found is not None), None)
-            if protein is None:
-                raise DataError(f"{path}: its first sequence, {name}, is no protein of the pack")
-            source = align_residues(sequence, pack.sequence(protein))
-            same = (source >= 0) & (
-                encode_residues(sequence)[source] == pack.residues[pack.span(protein)]
-            )
-            if same.sum() < 0.9 * min(len(sequence), len(source)):
-                raise DataError(
-                    f"{path}: its first sequence is not that of {pack.accession(protein)}"
-                )
-            codes = encode_residues("".join(row for _, row in homologs)).reshape(-1, len(query))
-            aligned = np.minimum(codes[:, columns][:, source], GAP)
-            aligned = np.where(source >= 0, aligned, GAP).astype(np.uint8)
-            close = identities(pack.residues[pack.span(protein)], aligned) >= _ORTHOLOG_IDENTITY
-            yield Alignment(protein, aligned, close)
+    return (_ready_alignment(pack, by_sequence, path) for path in files_in(paths, *_ENDINGS))

@@ -11,7 +11,7 @@ from sapannot import AMINO_ACIDS, Builder, Pack
 from ..common.codebook import fit_codebook, quantise
 from .alignments import GAP, Alignment
 from .profiles import summarise
-from .track import CLOSEST, COUNTS, IDENTITIES, TRACK
+from .track import CLOSEST, COUNTS, IDENTITIES, TRACK, packed_levels
 
 _SAMPLED_PROTEINS = 1000
 
@@ -37,8 +37,7 @@ def _encode(pack: Pack, table: np.ndarray, alignment: Alignment) -> tuple[int, n
     nearest = quantise(table, sequence, np.log(profile))[0]
     levels = IDENTITIES.searchsorted(closest, "right") - 1
     levels[sequence[:, None] == np.arange(len(AMINO_ACIDS))] = 0
-    packed = levels.reshape(len(sequence), -1, 4) @ [1, 4, 16, 64]
-    codes = [_count_codes(depth), _count_codes(orthologs), nearest, *packed.T]
+    codes = [_count_codes(depth), _count_codes(orthologs), nearest, *packed_levels(levels).T]
     return alignment.protein, np.array(codes, np.uint8)
 
 

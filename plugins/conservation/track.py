@@ -13,9 +13,19 @@ TRACK = "conservation"
 COUNTS = np.rint([*range(13), *np.geomspace(14, 100_000, 50)])
 # The least identity for each value of the two bits. The profile speaks for more distant homologs.
 IDENTITIES = np.array([0, 0.45, 0.62, 0.8], np.float32)
-CLOSEST = [f"closest{number}" for number in range(len(AMINO_ACIDS) // 4)]
+LEVELS_IN_BYTE = 4
+CLOSEST = [f"closest{number}" for number in range(len(AMINO_ACIDS) // LEVELS_IN_BYTE)]
+#: For each amino acid: which of those bytes has its level, and in which slot.
+BYTE_OF, SLOT_OF = np.divmod(np.arange(len(AMINO_ACIDS)), LEVELS_IN_BYTE)
+_SLOT_VALUES = len(IDENTITIES) ** np.arange(LEVELS_IN_BYTE)
 COUNT_OF_CODE = np.array([np.nan, *COUNTS], np.float32)
-LEVELS_OF_BYTE = np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3
+#: (value of a byte, slot).
+LEVELS_OF_BYTE = np.arange(256)[:, None] // _SLOT_VALUES % len(IDENTITIES)
+
+
+def packed_levels(levels: np.ndarray) -> np.ndarray:
+    """The bytes of CLOSEST, (sites, 5), from each amino acid's level, (sites, 20)."""
+    return levels.reshape(len(levels), -1, LEVELS_IN_BYTE) @ _SLOT_VALUES
 
 
 def normalised(logs: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Motifs around training variants, from Chen et al., and the motifs that users give."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,6 +25,10 @@ _FILES = "a MEME motif file, prosite.dat, or a list of PROSITE patterns"
 
 def _unknown(batch: Substitutions) -> np.ndarray:
     return np.full(len(batch), np.nan)
+
+
+def _no_matches(batch: Substitutions) -> np.ndarray:
+    return np.full((2, len(batch)), "", object)
 
 
 class Motif(FeaturePlugin):
@@ -66,7 +70,7 @@ class Motif(FeaturePlugin):
 
     def _given_columns(self) -> Iterator[Column]:
         paths = self.settings.get("motifs", ())
-        names: Any = lambda batch: np.full((2, len(batch)), "", object)  # noqa: E731
+        names: Callable[[Substitutions], np.ndarray] = _no_matches
         if paths or TRACK in self.pack.track_names:
             from .matching import effects, motifs_in, read_files, stored_files
 

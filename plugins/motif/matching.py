@@ -25,7 +25,7 @@ def read_files(paths: Iterable[str]) -> Files:
 
 
 def motifs_in(files: Files) -> list[Motif]:
-    return [motif for source, text in files.items() for motif in parse_motifs(source, text)]
+    return [motif for file, text in files.items() for motif in parse_motifs(file, text)]
 
 
 def stored_files(pack: Pack) -> Files:

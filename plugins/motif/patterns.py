@@ -98,7 +98,7 @@ def _matrix(
     return Matrix(name, len(rows), padded, int(scores.min(1).sum() + common))
 
 
-def _meme_text(source: str, text: str) -> Iterator[Motif]:
+def _meme_text(file: str, text: str) -> Iterator[Motif]:
     """MEME's minimal format, and its full text output. Biopython reads the former for DNA only."""
     given = re.search(
         r"^Background letter.*\n(?:.*\):\n)?((?:\s*[A-Z] +[\d.]+)+)", text, re.MULTILINE
@@ -110,7 +110,7 @@ def _meme_text(source: str, text: str) -> Iterator[Motif]:
         if line.startswith("MOTIF"):
             name = [*line.split(), "unnamed"][1]
         elif line.startswith("letter-probability matrix"):
-            place, end = f"{source}, line {number}", number
+            place, end = f"{file}, line {number}", number
             while end < len(lines) and (_NUMBERS.fullmatch(lines[end]) or not lines[end].strip()):
                 end += 1
             stated = dict(re.findall(r"(w|nsites)= *(\d+)", line))
@@ -124,41 +124,41 @@ def _meme_text(source: str, text: str) -> Iterator[Motif]:
             yield _matrix(place, name, rows, sites, background if background.all() else BACKGROUND)
 
 
-def _meme_xml(source: str, text: str) -> Iterator[Motif]:
+def _meme_xml(file: str, text: str) -> Iterator[Motif]:
     from Bio import motifs
 
     try:
         record = motifs.parse(io.StringIO(text), "meme")
     except (ValueError, AttributeError, KeyError) as error:
-        raise DataError(f"{source}: not MEME's XML output: {error}") from None
+        raise DataError(f"{file}: not MEME's XML output: {error}") from None
     for motif in record:
         rows = np.array([motif.pwm[letter] for letter in AMINO_ACIDS if letter in motif.pwm]).T
-        yield _matrix(source, motif.name, rows, motif.num_occurrences, BACKGROUND)
+        yield _matrix(file, motif.name, rows, motif.num_occurrences, BACKGROUND)
 
 
-def _prosite(source: str, text: str) -> Iterator[Motif]:
+def _prosite(file: str, text: str) -> Iterator[Motif]:
     from Bio.ExPASy import Prosite
 
     try:
         records = list(Prosite.parse(io.StringIO(text.rstrip() + "\n")))
     except (ValueError, IndexError, AttributeError) as error:
-        raise DataError(f"{source}: not PROSITE's flat-file format: {error}") from None
+        raise DataError(f"{file}: not PROSITE's flat-file format: {error}") from None
     for record in records:
         if record.pattern:
-            yield _pattern(f"{source}, entry {record.name}", record.name, record.pattern)
+            yield _pattern(f"{file}, entry {record.name}", record.name, record.pattern)
 
 
-def _plain(source: str, text: str) -> Iterator[Motif]:
+def _plain(file: str, text: str) -> Iterator[Motif]:
     for number, line in enumerate(text.split("\n"), 1):
         if words := line.partition("#")[0].split():
-            yield _pattern(f"{source}, line {number}", " ".join(words[:-1]) or words[0], words[-1])
+            yield _pattern(f"{file}, line {number}", " ".join(words[:-1]) or words[0], words[-1])
 
 
 @lru_cache(maxsize=16)
-def parse_motifs(source: str, text: str) -> list[Motif]:
-    """The motifs in the text of a file, whose name is `source`."""
+def parse_motifs(file: str, text: str) -> list[Motif]:
+    """The motifs in the text of a file, which `file` names."""
     readers = {r"<MEME\b": _meme_xml, r"^MEME version": _meme_text, r"^ID   ": _prosite}
     read = next((r for mark, r in readers.items() if re.search(mark, text, re.MULTILINE)), _plain)
-    if not (motifs := list(read(source, text))):
-        raise DataError(f"{source}: no PROSITE pattern or MEME motif; profiles are not read")
+    if not (motifs := list(read(file, text))):
+        raise DataError(f"{file}: no PROSITE pattern or MEME motif; profiles are not read")
     return motifs

@@ -42,25 +42,25 @@ def _flags(tags: Iterable[str]) -> dict[str, float]:
     return flags | {"functional": 1 if kinds & set(FUNCTIONAL.values()) else absent}
 
 
-def _key(feature: Any) -> str:
+def _key(uniprot_feature: Any) -> str:
     """UniProt has merged METAL and NP_BIND into BINDING, where the ligand tells them apart."""
-    ligand, part = (feature.qualifiers.get(name, "") for name in ("ligand", "ligand_part"))
+    ligand, part = (uniprot_feature.qualifiers.get(name, "") for name in ("ligand", "ligand_part"))
     if _METAL.fullmatch(ligand) or part == "Fe":
         return "metal"
-    if _NUCLEOTIDE.fullmatch(ligand) and len(feature) > 1:
+    if _NUCLEOTIDE.fullmatch(ligand) and len(uniprot_feature) > 1:
         return "np_bind"
-    return feature.type.lower()
+    return uniprot_feature.type.lower()
 
 
 def _sites(entry: Any) -> Iterator[tuple[list[int], str]]:
     """The positions and the tag of each feature that has a column."""
-    for feature in entry.features:
-        start, end = feature.location.start, feature.location.end
+    for uniprot_feature in entry.features:
+        start, end = uniprot_feature.location.start, uniprot_feature.location.end
         # A reference is to another isoform, and an unknown end is no number.
-        if feature.location.ref or not (isinstance(start, int) and isinstance(end, int)):
+        if uniprot_feature.location.ref or not (isinstance(start, int) and isinstance(end, int)):
             continue
-        if (key := _key(feature)) in KEYS and 0 <= start < end <= len(entry.sequence):
-            notes = map(feature.qualifiers.get, ("ligand", "note", "description"))
+        if (key := _key(uniprot_feature)) in KEYS and 0 <= start < end <= len(entry.sequence):
+            notes = map(uniprot_feature.qualifiers.get, ("ligand", "note", "description"))
             note = "" if key == "mutagen" else next(filter(None, notes), "")
             bond = key in ("disulfid", "crosslnk")
             positions = [start, end - 1] if bond else [*range(start, end)]

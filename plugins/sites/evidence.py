@@ -11,7 +11,7 @@ from ..common.tags import SEPARATOR, listed
 from .keys import KEYS, NEAR
 
 
-def _feature_sentence(words: str, case: Case) -> str:
+def _site_sentence(words: str, case: Case) -> str:
     tags = (t for t in case.values["annotation"].split(SEPARATOR) if t.partition(" (")[0] == words)
     return f"UniProt notes for this residue: {listed(SEPARATOR.join(tags))}."
 
@@ -43,7 +43,7 @@ def _domain_sentence(case: Case) -> str:
 _IN_DOMAIN = flagged("in any domain", "outside the domains")
 LINES = (
     *(
-        Evidence(key, (key,), flagged(words), partial(_feature_sentence, words), notable=True)
+        Evidence(key, (key,), flagged(words), partial(_site_sentence, words), notable=True)
         for key, words in KEYS.items()
     ),
     _nearby("metal", "metal-binding"),

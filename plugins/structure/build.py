@@ -17,8 +17,8 @@ from .track import ARRAYS, DSSP_STATES, FILES, PLDDT_STEPS, RSA_STEPS, SOURCES
 _STATE_CODES = {letter: code for code, letter in enumerate(DSSP_STATES, 1)}
 
 
-def _encode(pack: Pack, path: Path) -> list[tuple[np.ndarray, np.ndarray]] | str:
-    """Residues of the pack with their bytes, (arrays, residues); or why there are none."""
+def _encode(pack: Pack, path: Path) -> list[tuple[np.ndarray, dict[str, np.ndarray]]] | str:
+    """Residues of the pack with their bytes in each of ARRAYS; or why there are none."""
     profiles, computed = read_profiles(path)
     if not profiles:
         return "without the structure of a protein"
@@ -34,14 +34,15 @@ def _encode(pack: Pack, path: Path) -> list[tuple[np.ndarray, np.ndarray]] | str
             )
             residues, own = match.residues[theirs], match.identity >= SAME_PROTEIN
             rsa = np.minimum(profile.area[ours] / LARGEST_AREA[pack.residues[residues]], 1)
-            columns = (
-                SOURCES.index(("model" if computed else "observed") if own else "homolog"),
-                100 * match.identity,
-                1 + RSA_STEPS * rsa,
-                states[ours],
-                own * np.nan_to_num(1 + PLDDT_STEPS * profile.plddt[ours]),
-            )
-            found.append((residues, np.rint(np.broadcast_arrays(*columns)).astype(np.uint8)))
+            kind = ("model" if computed else "observed") if own else "homolog"
+            values = {
+                "source": np.full(len(residues), SOURCES.index(kind)),
+                "identity": np.full(len(residues), 100 * match.identity),
+                "rsa": 1 + RSA_STEPS * rsa,
+                "secondary": states[ours],
+                "plddt": own * np.nan_to_num(1 + PLDDT_STEPS * profile.plddt[ours]),
+            }
+            found.append((residues, {k: np.rint(v).astype(np.uint8) for k, v in values.items()}))
     return found or NO_MATCH
 
 
@@ -49,7 +50,7 @@ def build_track(builder: Builder, paths: Sequence[str]) -> None:
     """Each residue keeps the most trusted source, then the highest identity, then the last file."""
     pack, tally = builder.pack, Tally(", ".join(paths), "structures")
     stored = pack.track(FILES).residues if FILES in pack.track_names else {}
-    arrays = np.array([stored.get(name, builder.blank()) for name in ARRAYS])
+    arrays = {name: np.array(stored.get(name, builder.blank())) for name in ARRAYS}
     files = files_in(paths, *COORDINATES, *TABLES)
     for found in builder.workers.map(partial(_encode, pack), files, "structures"):
         if isinstance(found, str):
@@ -58,9 +59,13 @@ def build_track(builder: Builder, paths: Sequence[str]) -> None:
         tally.used += 1
         # Among the copies of a chain in one file, the first wins.
         for residues, new in reversed(found):
-            better = [256, 1] @ new[:2] >= [256, 1] @ arrays[:2, residues]
-            arrays[:-1, residues[better]] = new[:-1, better]
-            # A model's confidence says something of a residue even beside an observed structure.
-            arrays[-1, residues[new[-1] > 0]] = new[-1, new[-1] > 0]
+            source, identity = arrays["source"][residues], arrays["identity"][residues]
+            better = np.where(
+                new["source"] == source, new["identity"] >= identity, new["source"] > source
+            )
+            for name, values in new.items():
+                # A model's confidence tells of a residue even beside an observed structure.
+                taken = values > 0 if name == "plddt" else better
+                arrays[name][residues[taken]] = values[taken]
     tally.report()
-    builder.add_track(FILES, dict(zip(ARRAYS, arrays, strict=True)))
+    builder.add_track(FILES, arrays)

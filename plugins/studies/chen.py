@@ -21,6 +21,7 @@ from sapannot.study import (
     rows_of,
 )
 
+from ..common.bins import class_counts
 from ..common.papers import CHEN, HU
 from ..svm import tuning
 from .sampling import check_folds, draw
@@ -104,7 +105,7 @@ def _in_unseen_genes(drawn: _Sample, every_fold: np.ndarray) -> _Outcome:
 
 
 def _measures(labels: np.ndarray, calls: np.ndarray) -> tuple[float, ...]:
-    tn, fp, fn, tp = np.bincount(2 * labels + calls, minlength=4).tolist()
+    (tn, fn), (fp, tp) = class_counts(calls, labels, least=2).tolist()
     return tp, fn, fp, tn, (tp + tn) / len(labels), mcc(labels, calls)
 
 
@@ -208,10 +209,10 @@ def run(setup: Setup) -> Report:
         )
         for at, claim in enumerate(_CLAIMS)
     ]
-    source = (
+    citation = (
         "Chen, Peng and Lv (2013). Identification of deleterious single amino acid polymorphism"
         " using sequence information based on feature selection and parameter optimization."
         " Engineering 5, 472-476."
     )
     sections = [_performance(outcomes), _searches(outcomes)]
-    return Report("Chen et al., rerun", source, findings, sections, TERMS)
+    return Report("Chen et al., rerun", citation, findings, sections, TERMS)

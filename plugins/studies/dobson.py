@@ -79,10 +79,10 @@ def run(setup: Setup, gene_sets: Mapping[str, GeneSets]) -> Report:
         study_ranks(setup, sets[0]),
         study_balance(setup, sets),
     ]
-    source = (
+    citation = (
         "Dobson, Munroe, Caulfield and Saqi (2006). Predicting deleterious nsSNPs: an analysis of"
         " sequence and structural attributes."
     )
     findings = [finding for found, _ in parts for finding in found]
     sections = [section for _, written in parts for section in written]
-    return Report("Dobson et al., rerun", source, findings, sections, TERMS)
+    return Report("Dobson et al., rerun", citation, findings, sections, TERMS)

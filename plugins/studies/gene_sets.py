@@ -10,6 +10,7 @@ import numpy as np
 from sapannot import DataError, Pack, open_text, read_table
 from sapannot.study import Finding, Labelled, Row, Section, Table, Verdict
 
+from ..common.bins import class_counts
 from .enrichment import odds_ratio
 
 # The proteins of each set, by its identifier and its name.
@@ -109,8 +110,7 @@ def _verdict(rows: Sequence[Row], column: str) -> Verdict:
 def study_gene_sets(
     data: Labelled, files: Mapping[str, GeneSets]
 ) -> tuple[list[Finding], list[Section]]:
-    pairs = 2 * data.batch.protein + data.labels
-    counts = np.bincount(pairs, minlength=2 * len(data.batch.pack)).reshape(-1, 2)
+    counts = class_counts(data.batch.protein, data.labels, least=len(data.batch.pack))
     totals, tables, by_name = counts.sum(0), [], dict[str, set[int]]()
     for file, sets in files.items():
         rows = [_row(" ".join(key).strip(), of, counts, totals) for key, of in sets.items()]

@@ -21,6 +21,7 @@ from sapannot.study import (
     undersampled,
 )
 
+from ..common.bins import class_counts
 from .balance import PAPER_FOLDS, Attributes
 
 _PSIC = "conservation.psic"
@@ -51,7 +52,7 @@ def cuts(values: np.ndarray, labels: np.ndarray) -> list[float]:
     distinct, rank = np.unique(values, return_inverse=True)
     if len(distinct) < 2:
         return []
-    below = np.bincount(2 * rank + labels, minlength=2 * len(distinct)).reshape(-1, 2).cumsum(0)
+    below = class_counts(rank, labels).cumsum(0)
     total, below = below[-1], below[:-1]
     best = np.argmin(_bits(below) + _bits(total - below))
     parts = np.array([total, below[best], total - below[best]])
@@ -74,7 +75,7 @@ def _cells(data: TrainingSet, seen: np.ndarray) -> np.ndarray:
 
 def information_gain(data: TrainingSet) -> float:
     cells = _cells(data, np.ones(len(data.labels), bool))
-    counts = np.bincount(2 * cells + data.labels, minlength=2 * cells.max() + 2).reshape(-1, 2)
+    counts = class_counts(cells, data.labels)
     return max(float(_bits(counts.sum(0)) - _bits(counts).sum()) / len(cells), 0.0)
 
 
@@ -82,13 +83,12 @@ def _held_out_gain(data: TrainingSet, folds: np.ndarray) -> float:
     """The bits that the shares of the other folds save on each label of a balanced set."""
     saved = 0.0
     for fold in np.unique(folds):
-        pairs = 2 * _cells(data, folds != fold) + data.labels
-        counts = np.bincount(pairs[folds != fold], minlength=pairs.max() // 2 * 2 + 2).reshape(
-            -1, 2
-        )
+        seen = folds != fold
+        cells = _cells(data, seen)
+        counts = class_counts(cells[seen], data.labels[seen], least=cells.max() + 1)
         counts = (counts + 1) / (counts + 1).sum(0)
         shares = counts / counts.sum(1, keepdims=True)
-        saved += np.log2(2 * shares.ravel()[pairs[folds == fold]]).sum()
+        saved += np.log2(2 * shares[cells[~seen], data.labels[~seen]]).sum()
     return saved / len(folds)
 
 
