@@ -107,7 +107,8 @@ def test_a_chain_lies_on_the_right_paralog_and_the_right_repeat(tmp_path):
     def changed(sequence, step):
         return "".join("WH"[r == "W"] if at % step == 3 else r for at, r in enumerate(sequence))
 
-    unit, linker = SEQUENCE[:70], SEQUENCE[70:]
+    # The linker ends unlike the tag, which could otherwise pass for a part of the protein.
+    unit, linker = SEQUENCE[:70], SEQUENCE[70:] + "IVIVIV"
     repeats = changed(unit, 9) + linker + unit + linker[::-1] + changed(unit, 20)
     pack = pack_of(tmp_path, PARALOG=changed(unit, 6), UNRELATED=SEQUENCE[::-1], REPEATS=repeats)
     # With a tag, and with ten residues that the structure lacks.
