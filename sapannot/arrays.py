@@ -70,8 +70,8 @@ def combined_keys(*columns: np.ndarray) -> np.ndarray:
     for column in columns if len(keys) else ():
         low, high = int(column.min()), int(column.max())
         if size * (high - low + 1) > _LARGEST_KEY:
-            distinct, keys = np.unique(keys, return_inverse=True)
-            size = len(distinct)
+            keys, column = (np.unique(one, return_inverse=True)[1] for one in (keys, column))
+            size, low, high = len(keys), 0, len(keys)
         if high > low:
             keys *= high - low + 1
             keys += column

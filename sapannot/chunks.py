@@ -4,13 +4,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import chain, islice
+from pickle import PickleBuffer
 from typing import AnyStr
 
 import numpy as np
 
 from sapannot.errors import DataError, LineError
+from sapannot.extents import Deflated, Extent, PlainFile
 from sapannot.progress import progress_bar
-from sapannot.spans import Deflated, PlainFile, Span
 
 # A chunk aims at this many lines: enough to spread the fixed cost of each, and few enough for its
 # arrays to stay in the cache. It has from CHUNK_BYTES to some multiple of that.
@@ -21,7 +22,8 @@ _WORTH_A_PLACE = 1 << 15
 LONGEST_LINE = 128 << 20
 # Text on its way out, not yet joined.
 Pieces = list[bytes | memoryview]
-# Takes any number of pieces.
+# What a writer takes, any number at a time. Only another process hands over an extent.
+Piece = bytes | memoryview | Extent
 Write = Callable[..., None]
 
 
@@ -34,7 +36,7 @@ def whole_line(line: bytes, name: str) -> bytes:
     return line + b"\n"
 
 
-Chunk = bytes | Span
+Chunk = bytes | Extent
 
 
 def bytes_of(chunk: Chunk, part: slice = slice(None)) -> bytes:
@@ -52,8 +54,8 @@ class Packed:
 
     def __init__(self, pieces: Pieces, chunk: Chunk, text: memoryview) -> None:
         self.pieces, self._text = pieces, text
-        self._span = chunk if isinstance(chunk, Span) and not chunk.offsets else None
-        if isinstance(chunk, Span) and chunk.reuse:
+        self._extent = chunk if isinstance(chunk, Extent) and not chunk.offsets else None
+        if isinstance(chunk, Extent) and chunk.reuse:
             self.pieces = []
             for piece in pieces:
                 place = self._place(piece)
@@ -70,15 +72,15 @@ class Packed:
         inner, outer = (np.frombuffer(view, np.uint8).ctypes.data for view in (piece, self._text))
         return slice(inner - outer, inner - outer + len(piece))
 
-    def __getstate__(self) -> tuple[Span | None, list[bytes | slice]]:
-        return self._span, [
-            (self._span and self._place(one)) or (one if isinstance(one, Deflated) else bytes(one))
-            for one in self.pieces
-        ]
+    def _portable(self, piece: bytes | memoryview) -> Piece | PickleBuffer:
+        if isinstance(piece, Deflated):
+            return piece
+        if self._extent and (place := self._place(piece)):
+            return self._extent.part(place)
+        return PickleBuffer(piece)
 
-    def __setstate__(self, state: tuple[Span, list[bytes | slice]]) -> None:
-        span, parts = state
-        self.pieces = [span.read(one) if isinstance(one, slice) else one for one in parts]
+    def __getstate__(self) -> dict[str, object]:
+        return {"pieces": list(map(self._portable, self.pieces))}
 
 
 def read_lines(stream: BufferedIOBase, name: str, size: int) -> bytes:
@@ -105,12 +107,12 @@ def read_chunks(stream: BufferedIOBase, name: str) -> Iterator[bytes]:
 
 def _pass_lines(file: PlainFile, start: int, size: int) -> Chunk:
     """What `read_lines` gives, but read only at its end."""
-    last, reach = max(file.span(start, start + size).end - 1, start), 1 << 12
-    while (newline := (rest := file.span(last, last + reach).read()).find(b"\n")) < 0:
+    last, reach = max(file.extent(start, start + size).end - 1, start), 1 << 12
+    while (newline := (rest := file.extent(last, last + reach).read()).find(b"\n")) < 0:
         if len(rest) < reach or reach >= LONGEST_LINE:
-            return rest and file.span(start, last).read() + whole_line(rest, file.name)
+            return rest and file.extent(start, last).read() + whole_line(rest, file.name)
         reach = min(8 * reach, LONGEST_LINE)
-    return file.span(start, last + newline + 1)
+    return file.extent(start, last + newline + 1)
 
 
 def file_chunks(file: PlainFile, start: int) -> Generator[Chunk, None, None]:

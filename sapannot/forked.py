@@ -12,7 +12,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
-from itertools import cycle
+from itertools import accumulate, cycle, pairwise
 from tempfile import TemporaryFile
 from typing import Any, NoReturn
 
@@ -25,28 +25,46 @@ _SHARED_BYTES = 64 << 20
 
 
 class _Slot:
-    """Holds one value, for two processes that take turns. One that is too large goes to a file."""
+    """Holds one value, for two processes that take turns. One that is too large goes to a file.
+
+    Text in a `PickleBuffer` is not copied out again: it arrives as a view of the slot.
+    """
 
     def __init__(self) -> None:
         self._memory, self.file = mmap.mmap(-1, _SHARED_BYTES), TemporaryFile()  # noqa: SIM115
 
     def put(self, value: Any) -> None:
+        texts: list[memoryview] = []
+
+        def is_copied(buffer: pickle.PickleBuffer) -> bool:
+            if is_text := isinstance((view := buffer.raw()).obj, bytes):
+                texts.append(view)
+            return not is_text
+
+        pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL, buffer_callback=is_copied)
+        parts = [memoryview(pickled), *texts]
+        sizes = pickle.dumps(list(map(len, parts)))
         self._memory.seek(0)
-        try:
-            pickle.dump(value, self._memory, pickle.HIGHEST_PROTOCOL)
-        except ValueError:
-            # No pickle starts with 0.
-            self._memory[0] = 0
-            with open(self.file.fileno(), "wb", closefd=False) as file:
-                file.seek(0)
-                pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+        if len(sizes) + sum(map(len, parts)) <= len(self._memory):
+            for part in (memoryview(sizes), *parts):
+                self._memory.write(part)
+            return
+        # No pickle starts with 0.
+        self._memory[0] = 0
+        with open(self.file.fileno(), "wb", closefd=False) as file:
+            file.seek(0)
+            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
 
     def get(self) -> Any:
-        if self._memory[0]:
-            return pickle.loads(self._memory)
-        with open(self.file.fileno(), "rb", closefd=False) as file:
-            file.seek(0)
-            return pickle.load(file)
+        if not self._memory[0]:
+            with open(self.file.fileno(), "rb", closefd=False) as file:
+                file.seek(0)
+                return pickle.load(file)
+        self._memory.seek(0)
+        sizes, whole = pickle.load(self._memory), memoryview(self._memory)
+        bounds = pairwise(accumulate(sizes, initial=self._memory.tell()))
+        pickled, *texts = (whole[start:end] for start, end in bounds)
+        return pickle.loads(pickled, buffers=texts)
 
 
 class _Worker:
@@ -105,7 +123,8 @@ def forked_map(
 ) -> Generator[Any, None, None]:
     """The results in order. The function is inherited, so it need not be fit to pickle.
 
-    Close the iterator to stop the workers early.
+    A result's `PickleBuffer`s hold only until the next result is asked for. Close the iterator to
+    stop the workers early.
     """
     workers: list[_Worker] = []
     busy: deque[_Worker] = deque()

@@ -1,6 +1,8 @@
 """Output that takes over blocks or records of the input is what the plain way gives."""
 
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pysam
@@ -100,3 +102,12 @@ def test_a_bcf_whose_last_record_is_cut(annotator, folder, tmp_path):
     with pytest.raises(sapannot.DataError, match="last record is cut"):
         annotator.annotate_vcf(tmp_path / "in.bcf", tmp_path / "out.bcf")
     assert not (tmp_path / "out.bcf").exists()
+
+
+@pytest.mark.parametrize("mode", ["wb", "ab"])
+def test_workers_pass_a_plain_file_on_by_place(folder, expected, tmp_path, mode):
+    """The kernel copies only to a file that is not being appended to."""
+    with open(tmp_path / "out.vcf", mode) as file:
+        command = [sys.executable, "-m", "sapannot", "vcf", folder / "in.vcf", "-j", "2"]
+        subprocess.run(command, stdout=file, check=True)
+    assert (tmp_path / "out.vcf").read_bytes() == expected[0]

@@ -33,8 +33,8 @@ def substituted(old: str, new: str, bridges: Collection[int]) -> list[Piece]:
         if 0 < at < len(old) - 1 and changed[at - 1] and changed[at + 1] and new[at] != "N":
             changed[at] = True
     runs = (list(run) for differs, run in groupby(range(len(old)), changed.__getitem__) if differs)
-    spans = ((run[0], run[-1] + 1) for run in runs)
-    return [(low, high - 1, replacement(old[low:high], new[low:high])) for low, high in spans]
+    ranges = ((run[0], run[-1] + 1) for run in runs)
+    return [(low, high - 1, replacement(old[low:high], new[low:high])) for low, high in ranges]
 
 
 def joined(prefix: str, pieces: Sequence[Piece], label: Callable[[int], object]) -> str:

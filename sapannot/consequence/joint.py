@@ -74,7 +74,7 @@ class Joint(NamedTuple):
         return Joint(found, self.owner[keep] - low, self.certain[keep], self.alone[keep], shared)
 
 
-def _spans(assembly: Assembly, alleles: Alleles, found: Consequences) -> np.ndarray:
+def _replaced(assembly: Assembly, alleles: Alleles, found: Consequences) -> np.ndarray:
     """The rows that change codons, and the bases that each replaces as its record spells it,
     counted from the start codon: (3, rows)."""
     coding = found.effects & IN_CODONS != 0
@@ -104,7 +104,7 @@ def _apart(start: np.ndarray, end: np.ndarray, one: np.ndarray, other: np.ndarra
 def _neighbours(
     transcript: np.ndarray, record: np.ndarray, start: np.ndarray, end: np.ndarray
 ) -> np.ndarray:
-    """Each ordered pair of spans that share a codon, by the first: (2, pairs)."""
+    """Each ordered pair of ranges that share a codon, by the first: (2, pairs)."""
     first, last = (transcript << 32) + start // 3, (transcript << 32) + (end - 1) // 3
     order = np.argsort(first, kind="stable")
     first, last, at = first[order], last[order], np.flatnonzero((first <= last)[order])
@@ -148,7 +148,7 @@ class _Links(NamedTuple):
 def _sets(
     links: _Links, one: np.ndarray, other: np.ndarray, start: np.ndarray, end: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each allele with one or two of its neighbours that some haplotype may have: the three spans,
+    """Each allele with one or two of its neighbours that some haplotype may have: the three ranges,
     of which the last two are equal in a pair, (3, sets); `certain`; and `alone`."""
     leading = run_starts(one)
     group, firsts, pair = np.cumsum(leading) - 1, np.flatnonzero(leading), np.arange(len(one))
@@ -224,7 +224,7 @@ def joint_changes(
     assembly: Assembly, alleles: Alleles, found: Consequences, calls: Calls
 ) -> Joint | None:
     """None if no sample may have two alleles of one codon together."""
-    rows, start, end = _spans(assembly, alleles, found)
+    rows, start, end = _replaced(assembly, alleles, found)
     pairs = _neighbours(found.transcript[rows], calls.record[found.allele[rows]], start, end)
     if not pairs.size:
         return None
@@ -233,8 +233,8 @@ def joint_changes(
     if not (linked := links.may.any(1)).any():
         return None
     one, other = pairs[:, linked]
-    spans, certain, alone = _sets(_Links(*(part[linked] for part in links)), one, other, start, end)
-    members = rows[spans]
+    sets, certain, alone = _sets(_Links(*(part[linked] for part in links)), one, other, start, end)
+    members = rows[sets]
     together = (found.block[members] == found.block[members[0]]).all(0)
     # The plain engine names a lost stop by how far translation reads on.
     at_stop = found.effects[members[0]] & bits(Effect.stop_lost, Effect.stop_retained_variant) != 0

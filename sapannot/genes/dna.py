@@ -101,8 +101,8 @@ class Pool:
         first, length = first[known], length[known]
         piece, offsets = bounds.searchsorted(first, "right") - 1, np.zeros(len(starts), np.int64)
         used = np.unique(piece)
-        spans = zip(bounds[used].tolist(), bounds[used + 1].tolist(), strict=True)
-        offsets[used] = [self._add(plain[low:high]) for low, high in spans]
+        ranges = zip(bounds[used].tolist(), bounds[used + 1].tolist(), strict=True)
+        offsets[used] = [self._add(plain[low:high]) for low, high in ranges]
         gap, pool_gap = (
             np.diff(origin[piece] + first - bounds[piece] + length, prepend=0) - length
             for origin in (starts, offsets)

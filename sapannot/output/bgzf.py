@@ -12,10 +12,10 @@ from typing import IO
 
 from isal import isal_zlib
 
-from sapannot.chunks import Write
+from sapannot.chunks import Piece, Write
+from sapannot.extents import Deflated, Extent
 from sapannot.files import BGZF_END
 from sapannot.runners import open_workers
-from sapannot.spans import Deflated
 
 _BLOCK_BYTES = 0xFF00
 _TASK_BYTES = 8 * _BLOCK_BYTES
@@ -40,9 +40,10 @@ def bgzf_writer(file: IO[bytes], jobs: int = 1) -> Iterator[Write]:
     how the text arrives."""
     held = memoryview(b"")
 
-    def tasks(pieces: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
+    def tasks(pieces: Iterable[Piece]) -> Iterator[bytes | memoryview]:
         nonlocal held
-        for deflated, run in groupby(pieces, lambda piece: isinstance(piece, Deflated)):
+        texts = (piece.read() if isinstance(piece, Extent) else piece for piece in pieces)
+        for deflated, run in groupby(texts, lambda piece: isinstance(piece, Deflated)):
             if deflated:
                 yield from (held, *run)
                 held = memoryview(b"")

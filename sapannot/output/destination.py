@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from sapannot.chunks import Write
+from sapannot.chunks import Piece, Write
 from sapannot.errors import DataError, UsageError
+from sapannot.extents import Extent
 from sapannot.files import StrPath, open_output, replacing
 from sapannot.guard import refuse_overwrite, run_inputs
 
@@ -26,6 +28,14 @@ class OutputFormat(NamedTuple):
             raise UsageError(f"{path}: cannot write this format; use .vcf, .tsv, .gz or .bcf")
         table, maf = plain.endswith((".tsv", ".txt", ".maf")), plain.endswith(".maf")
         return cls(table, plain != name, plain.endswith(".bcf"), maf)
+
+
+def _write_plain(file: IO[bytes], *pieces: Piece) -> None:
+    for piece in pieces:
+        if isinstance(piece, Extent):
+            piece.copy_to(file)
+        else:
+            file.write(piece)
 
 
 def _write_index(source: Path, index: Path, bcf: bool) -> None:
@@ -66,7 +76,7 @@ def open_annotated(path: StrPath, write_index: bool = False, jobs: int = 1) -> I
         raise UsageError("--write-index needs -o with a name that ends in .vcf.gz or .bcf")
     if not (form.compressed or form.bcf):
         with open_output(path) as plain:
-            yield lambda *pieces: plain.writelines(pieces)
+            yield partial(_write_plain, plain)
         return
     from tempfile import TemporaryFile
 

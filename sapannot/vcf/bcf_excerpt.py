@@ -19,12 +19,12 @@ from sapannot.consequence.joint import REACH
 from sapannot.consequence.locate import REPEAT_BASES
 from sapannot.context import Context
 from sapannot.errors import DataError
+from sapannot.extents import BgzfFile
 from sapannot.files import StrPath
 from sapannot.genes.places import CONTIG_SHIFT, Ranges
 from sapannot.output.bcf import as_bcf, viewed
 from sapannot.output.bgzf import bgzf_writer
 from sapannot.output.destination import with_index
-from sapannot.spans import BgzfFile
 from sapannot.vcf.bcf_records import HEAD, contig_names, read_header, record_starts
 from sapannot.vcf.header import Header
 from sapannot.vcf.read import Vcf
@@ -89,7 +89,7 @@ class BcfExcerpt:
     def _take(self, excerpt: IO[bytes]) -> None:
         start, size, file = len(self._opening), _BATCH_BYTES, self._file
         excerpt.write(self._opening)
-        while text := file.span(start, start + size).read():
+        while text := file.extent(start, start + size).read():
             if len(starts := record_starts(text)) == 1:
                 if len(text) < size:
                     raise DataError(f"{file.name}: cannot read the BCF: its last record is cut")
@@ -121,7 +121,7 @@ class BcfExcerpt:
         file = BgzfFile(self._file.descriptor, self._file.name, reuse=True)
         start = len(self._opening)
         for end, runs in self._batches:
-            text, done = memoryview((span := file.span(start, end)).read()), 0
+            text, done = memoryview((extent := file.extent(start, end)).read()), 0
             pieces: Pieces = []
             for low, high, count in runs.tolist():
                 records: list[bytes] = []
@@ -130,7 +130,7 @@ class BcfExcerpt:
                     records += sizes, annotated.read(sum(struct.unpack("<II", sizes)))
                 pieces += text[done:low], b"".join(records)
                 done = high
-            yield Packed([*pieces, text[done:]], span, text).pieces
+            yield Packed([*pieces, text[done:]], extent, text).pieces
             file.passed(start := end)
 
     @contextmanager

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from sapannot.spans import BgzfFile
+from sapannot.extents import BgzfFile
 
 #: A record starts with the sizes of its two parts, its contig's number and its 0-based position.
 HEAD = np.dtype([("shared", "<u4"), ("samples", "<u4"), ("contig", "<i4"), ("position", "<i4")])
@@ -18,9 +18,9 @@ _CONTIG = re.compile(rb"##contig=<(?=(?:.*?,)??ID=([^,>]+))(?:.*,IDX=(\d+))?")
 
 def read_header(file: BgzfFile) -> bytes:
     """The magic, the length of the text, and the text; nothing if the file is not BCF 2.2."""
-    if not (opening := file.span(0, 9).read()).startswith(_MAGIC):
+    if not (opening := file.extent(0, 9).read()).startswith(_MAGIC):
         return b""
-    return file.span(0, 9 + int.from_bytes(opening[5:], "little")).read()
+    return file.extent(0, 9 + int.from_bytes(opening[5:], "little")).read()
 
 
 def contig_names(lines: Iterable[bytes]) -> list[str]:

@@ -82,7 +82,7 @@ def _columns(scored: Annotations, assembly: Assembly) -> Mapping[str, Sequence[s
     feature = [a or b for a, b in zip(ours["transcript"], ours["refseq"], strict=True)]
     effects, role = found.effects.tolist(), assembly.role[found.transcript]
     near = (found.notes & NOTE["near_splice"] != 0).tolist()
-    spans = map(_RESIDUES.match, ours["hgvsp"])
+    ranges = map(_RESIDUES.match, ours["hgvsp"])
     return {
         "Consequence": list(map(terms.consequence, effects, near)),
         "IMPACT": list(map(terms.impact, effects)),
@@ -94,7 +94,7 @@ def _columns(scored: Annotations, assembly: Assembly) -> Mapping[str, Sequence[s
         "INTRON": [one.partition("intron")[2] for one in ours["exon"]],
         "HGVSc": _named(feature, ours["hgvsc"]),
         "HGVSp": _named(ours["protein"], ours["hgvsp"]),
-        "Protein_position": ["-".join(filter(None, one.groups())) if one else "" for one in spans],
+        "Protein_position": ["-".join(filter(None, one.groups())) if one else "" for one in ranges],
         **_positions(scored, assembly),
         "STRAND": np.where(assembly.minus[found.transcript], "-1", "1").tolist(),
         "CANONICAL": np.where(role == Role.mane, "YES", "").tolist(),
@@ -126,5 +126,5 @@ def csq_values(scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> 
     ]
     entries, record = list(map("|".join, zip(*escaped, strict=True))), alts.record[alleles]
     first = np.flatnonzero(run_starts(record)).tolist()
-    spans = zip(first, [*first[1:], len(rows)], strict=True)
-    return {record.item(start): ",".join(entries[start:end]) for start, end in spans}
+    ranges = zip(first, [*first[1:], len(rows)], strict=True)
+    return {record.item(start): ",".join(entries[start:end]) for start, end in ranges}

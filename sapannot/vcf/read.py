@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from sapannot.chunks import Chunk, file_chunks, read_chunks
 from sapannot.errors import DataError
+from sapannot.extents import BgzfFile, PlainFile
 from sapannot.files import StrPath, display_name, open_binary
-from sapannot.spans import BgzfFile, PlainFile
 from sapannot.vcf.header import Header
 from sapannot.vcf.indexed import index_of, region_chunks
 from sapannot.vcf.region import Region
@@ -18,7 +18,7 @@ class Vcf(NamedTuple):
     name: str
     header: Header
     chunks: Iterator[Chunk]
-    #: Whether the chunks are spans of a file, which workers read by themselves.
+    #: Whether the chunks are extents of a file, which workers read by themselves.
     mapped: bool
 
 
@@ -58,7 +58,7 @@ def _is_file(path: StrPath) -> bool:
     return path != "-" and os.path.isfile(path)
 
 
-def _by_spans(stack: ExitStack, path: StrPath, reuse: bool) -> PlainFile | None:
+def _by_extents(stack: ExitStack, path: StrPath, reuse: bool) -> PlainFile | None:
     """None for gzip, which can be read only from its start."""
     descriptor, name = stack.enter_context(open(path, "rb")).fileno(), display_name(path)  # noqa: SIM115
     if BgzfFile.fits(descriptor):
@@ -79,7 +79,7 @@ def open_vcf(path: StrPath, region: Region | None = None, reuse: bool = False) -
         if region:
             index_of(path)
             name = f"{name} ({region.contig}, counted from the region)"
-        elif not bcf and _is_file(path) and (file := _by_spans(stack, path, reuse)):
+        elif not bcf and _is_file(path) and (file := _by_extents(stack, path, reuse)):
             chunks = stack.enter_context(closing(file_chunks(file, stream.tell())))
             yield Vcf(name, header, chunks, True)
             return

@@ -7,8 +7,9 @@ another program shortens ends the process with a bus error.
 import os
 import struct
 from bisect import bisect_left, bisect_right
+from contextlib import suppress
 from io import BytesIO
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from sapannot.errors import DataError
 from sapannot.files import BGZF_END, inflating, require_end_marker
@@ -30,7 +31,7 @@ def _read(descriptor: int, name: str, start: int, end: int) -> bytes:
     return found
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     """In BGZF, the blocks that hold it start at `offsets` in the file and at `starts` in the text;
     both have the end of the last block too. With `reuse`, the output may take those blocks over."""
 
@@ -61,8 +62,19 @@ class Span(NamedTuple):
             reader.read(_LARGEST_TEXT)
         return text
 
+    def part(self, part: slice) -> "Extent":
+        return self._replace(start=self.start + part.start, end=self.start + part.stop)
+
+    def copy_to(self, file: IO[bytes]) -> None:
+        """For a plain file's. The kernel copies it if it can, which it cannot when appending."""
+        file.flush()
+        done = 0
+        with suppress(OSError):
+            done = os.sendfile(file.fileno(), self.descriptor, self.start, self.size)
+        file.write(self.read(slice(done, None)))
+
     def reusing(self, text: memoryview, part: slice) -> list[bytes | memoryview]:
-        """A part of this span's text, with the blocks that lie wholly in it still compressed."""
+        """A part of this extent's text, with the blocks that lie wholly in it still compressed."""
         first = bisect_left(self.starts, self.start + part.start)
         last = bisect_right(self.starts, self.start + part.stop) - 1
         # An empty block, as between files that were joined, would be taken for the output's end.
@@ -73,17 +85,17 @@ class Span(NamedTuple):
 
 
 class PlainFile:
-    """Gives the spans of a file."""
+    """Gives the extents of a file."""
 
     def __init__(self, descriptor: int, name: str) -> None:
         self.descriptor, self.name, self.size = descriptor, name, os.fstat(descriptor).st_size
 
-    def span(self, start: int, end: int) -> Span:
+    def extent(self, start: int, end: int) -> Extent:
         """It ends sooner if the text does."""
-        return Span(self.descriptor, self.name, start, max(start, min(end, self.size)))
+        return Extent(self.descriptor, self.name, start, max(start, min(end, self.size)))
 
     def passed(self, position: int) -> int:
-        """Where in the file a position of the text is. No span may start before it any more."""
+        """Where in the file a position of the text is. No extent may start before it any more."""
         return position
 
 
@@ -115,11 +127,11 @@ class BgzfFile(PlainFile):
         self._offsets.append(end)
         self._starts.append(self._starts[-1] + text)
 
-    def span(self, start: int, end: int) -> Span:
+    def extent(self, start: int, end: int) -> Extent:
         while self._starts[-1] < end and self._offsets[-1] < self.size:
             self._add_block()
         blocks, end = (tuple(self._offsets), tuple(self._starts)), min(end, self._starts[-1])
-        return Span(self.descriptor, self.name, start, end, *blocks, self._reuse)
+        return Extent(self.descriptor, self.name, start, end, *blocks, self._reuse)
 
     def passed(self, position: int) -> int:
         done = bisect_right(self._starts, position) - 1
