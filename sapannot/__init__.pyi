@@ -39,7 +39,6 @@ from .plugin.base import PredictorPlugin as PredictorPlugin
 from .plugin.base import State as State
 from .plugin.base import TrainingSet as TrainingSet
 from .plugin.batch import Substitutions as Substitutions
-from .plugin.check import check_annotation_plugin as check_annotation_plugin
 from .plugin.hookspecs import hookimpl as hookimpl
 from .plugin.registry import Registry as Registry
 from .plugin.study import StudyPlugin as StudyPlugin
@@ -48,6 +47,7 @@ from .residues import THREE_LETTERS as THREE_LETTERS
 from .residues import decode_residues as decode_residues
 from .residues import encode_residues as encode_residues
 from .runners import Workers as Workers
+from .testing import check_annotation_plugin as check_annotation_plugin
 from .testing import check_feature_plugin as check_feature_plugin
 from .testing import check_predictor_plugin as check_predictor_plugin
 from .vcf.allele_index import AlleleIndex as AlleleIndex

@@ -73,13 +73,13 @@ def test_features_are_the_missense_ones_among_all_pairs_of_bases(server, older, 
     rows = older.score(
         f"{contig}-{at}-{r}-{a}" for at in range(start, start + 16) for r, a in pairs
     )
-    found = server.features("sapannot_GRCh37", f"segment={contig}:{start},{start + 15}")
+    found = server.das_features("sapannot_GRCh37", f"segment={contig}:{start},{start + 15}")
     expected = {row["variant"]: row["score"] for row in rows if row["score"] is not None}
     assert {f["id"]: float(f["score"]) for f in found if "confidence" in f} == expected
 
 
 def test_an_unknown_codon_is_a_feature_for_its_residue(server, annotator):
-    (feature,) = server.features(GENOME, "segment=11:89284793,89284793")
+    (feature,) = server.das_features(GENOME, "segment=11:89284793,89284793")
     assert (feature["type"], feature["label"]) == ("residue", "p.Arg402")
     assert (feature["start"], feature["end"]) == ("89284792", "89284794")
     near, far = (
@@ -92,14 +92,14 @@ def test_an_unknown_codon_is_a_feature_for_its_residue(server, annotator):
 
 
 def test_an_unknown_codon_that_an_intron_cuts_has_a_feature_in_each_exon(server):
-    found = server.features(GENOME, "segment=11:89177954,89295366")
+    found = server.das_features(GENOME, "segment=11:89177954,89295366")
     pieces = [int(f["end"]) - int(f["start"]) + 1 for f in found if f["label"] == "p.Gly346"]
     assert sorted(pieces) == [1, 2]
     assert len({f["label"] for f in found}) == 528 < len({f["id"] for f in found}) == len(found)
 
 
 def test_protein_coordinates(server, annotator):
-    found = server.features("sapannot_protein", "segment=P15056:600,601")
+    found = server.das_features("sapannot_protein", "segment=P15056:600,601")
     rows = annotator.score(feature["id"] for feature in found)
     assert [float(f["score"]) for f in found] == [row["score"] for row in rows]
     assert [f["start"] for f in found] == ["600"] * 19 + ["601"] * 19
@@ -117,7 +117,7 @@ def test_sources_name_their_coordinates_and_a_range_that_works(server):
     for name in sources:
         coordinates = sources[name].find("VERSION/COORDINATES")
         assert coordinates.get("source") == ("Protein Sequence" if "prot" in name else "Chromosome")
-        assert server.features(name, f"segment={coordinates.get('test_range')}")
+        assert server.das_features(name, f"segment={coordinates.get('test_range')}")
     for path in (GENOME, f"{GENOME}/", f"{GENOME}/sources"):
         assert [source.get("uri") for source in server.xml(path)] == [GENOME]
 
@@ -170,7 +170,7 @@ def test_types_count_what_a_filter_gives(server):
     }
     assert set(counts) == {"neutral", "deleterious"}
     for name, count in counts.items():
-        found = server.features(GENOME, f"segment={EXON};type={name};maxbins=5")
+        found = server.das_features(GENOME, f"segment={EXON};type={name};maxbins=5")
         assert [feature["type"] for feature in found] == [name] * count
 
 
@@ -183,8 +183,8 @@ def test_types_count_what_a_filter_gives(server):
     ],
 )
 def test_a_bin_has_the_worst_score_of_its_features(server, source, segment):
-    every = [f for f in server.features(source, f"segment={segment}") if f["score"] != "-"]
-    bins = server.features(source, f"segment={segment};maxbins=20")
+    every = [f for f in server.das_features(source, f"segment={segment}") if f["score"] != "-"]
+    bins = server.das_features(source, f"segment={segment};maxbins=20")
     assert 2 < len(bins) <= 20
     for one in bins:
         inside = [
@@ -193,7 +193,7 @@ def test_a_bin_has_the_worst_score_of_its_features(server, source, segment):
             if int(one["start"]) <= int(f["start"]) < int(f["end"]) + 1 <= int(one["end"]) + 1
         ]
         assert (one["type"], one["score"]) == ("summary", max(f["score"] for f in inside))
-    assert server.features(source, f"segment={segment};maxbins=999999")[0]["type"] != "summary"
+    assert server.das_features(source, f"segment={segment};maxbins=999999")[0]["type"] != "summary"
 
 
 def test_a_wide_view_is_a_named_sample_until_a_summary_is_stored(run, tmp_path, annotator):
@@ -204,24 +204,26 @@ def test_a_wide_view_is_a_named_sample_until_a_summary_is_stored(run, tmp_path, 
     options = ["--assembly", "GRCh38", "--model", tmp_path / "other.sap"]
     env = {**os.environ, "SAPANNOT_DATA": str(tmp_path)}
     with serving(*options, env=env) as server:
-        sampled = server.features(GENOME, "segment=21;maxbins=40")
+        sampled = server.das_features(GENOME, "segment=21;maxbins=40")
         assert server.json(f"/api/igv/{GENOME}/highest?chr=21&start=0&end=46709983") == []
     assert {f["type"] for f in sampled} == {"sample"}
     assert all(f["score"] == f["mean"] and "random" in f["about"] for f in sampled)
 
     run("export", "--summary", "--region", "chr21", *options, env=env)
     with serving(*options, env=env) as server:
-        stored = server.features(GENOME, "segment=21;maxbins=40")
+        stored = server.das_features(GENOME, "segment=21;maxbins=40")
         assert 10 < len(stored) <= 40 and all("stored summary" in f["about"] for f in stored)
         for one in stored[:3]:
-            (live,) = server.features(GENOME, f"segment=21:{one['start']},{one['end']};maxbins=1")
+            (live,) = server.das_features(
+                GENOME, f"segment=21:{one['start']},{one['end']};maxbins=1"
+            )
             assert "stored" not in live["about"] and live["score"] == one["score"]
             assert float(live["mean"]) == pytest.approx(float(one["mean"]), abs=0.03)
-        assert server.features(GENOME, "segment=22;maxbins=40")[0]["type"] == "sample"
+        assert server.das_features(GENOME, "segment=22;maxbins=40")[0]["type"] == "sample"
 
 
 def test_a_users_track(server, run):
-    found = {f["id"]: f for f in server.features("patient", "segment=chr7")}
+    found = {f["id"]: f for f in server.das_features("patient", "segment=chr7")}
     snvs = ["7-140753336-A-T", "7-140753337-C-T", "7-140753355-C-G", "7-140753355-C-T"]
     assert list(found) == [*snvs, "7-140755000-T-<DEL>"]
     alone = [i["score"] for i in scored_by_vcf(run, snvs)]
@@ -229,10 +231,10 @@ def test_a_users_track(server, run):
     assert {found[name]["label"] for name in snvs[:2]} == {"p.Val600Lys"}
     assert found[snvs[0]]["note"] == "shared_codon"
     assert found[snvs[0]]["name"] == '<img/src=x/onerror=window.hacked=1>"&?'
-    (deletion,) = server.features("patient", "segment=7:140755900,140755901")
+    (deletion,) = server.das_features("patient", "segment=7:140755900,140755901")
     assert (deletion["type"], deletion["end"]) == ("unclassified", "140756000")
     assert "link" not in deletion
-    (pooled,) = server.features("patient", "segment=7;maxbins=1")
+    (pooled,) = server.das_features("patient", "segment=7;maxbins=1")
     assert (pooled["records"], pooled["score"]) == ("4", max(found[n]["score"] for n in snvs))
-    (other,) = server.features("patient", "segment=17")
+    (other,) = server.das_features("patient", "segment=17")
     assert other["label"] == "p.Arg175His"

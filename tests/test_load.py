@@ -9,7 +9,7 @@ from sapannot.server import served_tracks, user_vcf
 from sapannot.server.app import create_app
 from sapannot.server.site import Settings, Site
 
-FEATURES = "/das/{}/features?".format
+DAS_FEATURES = "/das/{}/features?".format
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,11 @@ def test_a_repeated_segment_is_worked_out_once_and_the_reply_stays_bounded(app, 
         served_tracks.ServedTrack, "das_features", lambda *a: calls.append(a) or features(*a)
     )
     for segment, count in (("7:140753336,140753336", 300), ("7:140734597,140924703", None)):
-        text = app.test_client().get(FEATURES("sapannot_GRCh38") + f"segment={segment};" * 100).text
+        text = (
+            app.test_client()
+            .get(DAS_FEATURES("sapannot_GRCh38") + f"segment={segment};" * 100)
+            .text
+        )
         assert text.count("<SEGMENT ") == 100
         assert text.count("<FEATURE ") == (count or text.count('<TYPE id="summary"'))
     assert len(calls) == 2
@@ -35,8 +39,10 @@ def test_a_repeated_segment_is_worked_out_once_and_the_reply_stays_bounded(app, 
 def test_overlapping_segments_may_not_pool_a_track_again_and_again(app, monkeypatch):
     monkeypatch.setattr(user_vcf, "MOST_POOLED", 10)
     ask = app.test_client().get
-    assert ask(FEATURES("x") + "maxbins=5;segment=7:1,500;segment=7:501,1000").status_code == 200
-    refusal = ask(FEATURES("x") + "maxbins=5;segment=7:1,1000;segment=7:2,1000")
+    assert (
+        ask(DAS_FEATURES("x") + "maxbins=5;segment=7:1,500;segment=7:501,1000").status_code == 200
+    )
+    refusal = ask(DAS_FEATURES("x") + "maxbins=5;segment=7:1,1000;segment=7:2,1000")
     assert refusal.headers["X-DAS-Status"] == "402" and "1,000 records at most" in refusal.text
 
 
@@ -44,18 +50,18 @@ def test_heavy_requests_take_turns_and_light_ones_pass_them(app):
     turn, replies = app.extensions["sapannot_load"].heavy, []
     many = "".join(f"segment=7:{position},{position};" for position in range(1, 101))
     heavy = threading.Thread(
-        target=lambda: replies.append(app.test_client().get(FEATURES("x") + many)), daemon=True
+        target=lambda: replies.append(app.test_client().get(DAS_FEATURES("x") + many)), daemon=True
     )
     with turn:
         heavy.start()
         for path in (
             "/api/protein/BRAF",
-            FEATURES("sapannot_GRCh38") + "segment=7:140734597,140924703",
+            DAS_FEATURES("sapannot_GRCh38") + "segment=7:140734597,140924703",
         ):
             assert app.test_client().get(path).status_code == 200
         heavy.join(0.3)
         assert not replies
     heavy.join()
     assert replies[0].text.count("<FEATURE ") == 100 and not turn.locked()
-    refused = app.test_client().get(FEATURES("x") + many[:-20] + ";segment=7:x")
+    refused = app.test_client().get(DAS_FEATURES("x") + many[:-20] + ";segment=7:x")
     assert refused.status_code == 400 and not turn.locked()

@@ -202,7 +202,7 @@ def test_it_leaves_no_file_behind_and_serves_a_vcf_without_records(tmp_path):
     (tmp_path / "empty.vcf").write_text(vcf())
     (temporary := tmp_path / "temporary").mkdir()
     with serving(tmp_path / "empty.vcf", env={**os.environ, "TMPDIR": str(temporary)}) as server:
-        assert server.features("empty", "segment=7") == []
+        assert server.das_features("empty", "segment=7") == []
         assert server.json("/api/list/empty")["total"] == 0
         # What has no name while the server runs cannot outlast a kill.
         assert not list(temporary.iterdir())

@@ -1,25 +1,15 @@
 """The options and the labels that `train`, `evaluate` and `study` share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sapannot.cli.options import add_jobs, add_pack, positive, say
+from sapannot.cli.options import add_jobs, add_pack, positive, say, whole
 from sapannot.context import Context
 from sapannot.errors import UsageError
 from sapannot.files import refuse_overwrite
 from sapannot.guard import run_inputs
 from sapannot.learn.labels import Labelled
 from sapannot.learn.training_run import training_labels
-
-
-def whole(least: int, most: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not (text.isdecimal() and least <= int(text) <= most):
-            raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
-        return int(text)
-
-    return number
 
 
 def add_learning(parser: ArgumentParser) -> None:

@@ -1,14 +1,14 @@
 """The options that several commands share."""
 
+import math
 import sys
 from argparse import ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any
 
 from sapannot.context import Context
 from sapannot.files import open_output
-from sapannot.plugin.base import Option
+from sapannot.plugin.base import Option, PluginWithOptions
 from sapannot.plugin.registry import Registry
 
 
@@ -22,10 +22,19 @@ def emit(text: str, output: str = "-") -> None:
         file.write(text.encode() + b"\n")
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+def whole(least: int, most: float = math.inf) -> Callable[[str], int]:
+    """The type of an option."""
+    limits = f"from {least} up" if math.isinf(most) else f"from {least} to {most}"
+
+    def number(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"{text!r} is not a whole number {limits}")
+        return int(text)
+
+    return number
+
+
+positive = whole(1)
 
 
 def add_output(parser: ArgumentParser, about: str) -> None:
@@ -92,7 +101,7 @@ def parse(name: str, command: ModuleType, arguments: Sequence[str]) -> Namespace
     command.add_arguments(parser)
     group, added = parser.add_argument_group("plugins"), list[Option]()
     _add_loading(group.add_argument)
-    plugins: list[Any] = [*registry.features.values(), *registry.annotations.values()]
+    plugins: list[PluginWithOptions] = [*registry.features.values(), *registry.annotations.values()]
     plugins += registry.studies.values() if name == "study" else ()
     for plugin in plugins:
         for option in plugin.options:

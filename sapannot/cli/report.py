@@ -4,7 +4,7 @@ The list is for research, and is no diagnosis."""
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
-from sapannot.cli.options import add_output, add_scoring, context_of, say
+from sapannot.cli.options import add_output, add_scoring, context_of, say, whole
 from sapannot.errors import UsageError
 from sapannot.files import open_output, refuse_overwrite
 from sapannot.report.annotated import with_genes
@@ -21,12 +21,6 @@ def _fraction(text: str) -> float:
         if 0 <= float(text) <= 1:
             return float(text)
     raise ArgumentTypeError(f"{text!r} is no frequency from 0 to 1")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not a whole number")
-    return int(text)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "list the carried alleles that would be left out too, at the end"
     parser.add_argument("--all", action="store_true", help=about)
     about = "how many missense changes, from the top, get their evidence in the page; 25"
-    parser.add_argument("--explain", type=_count, default=25, metavar="N", help=about)
+    parser.add_argument("--explain", type=whole(0), default=25, metavar="N", help=about)
     add_scoring(parser)
 
 

@@ -3,19 +3,13 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from sapannot.cli.options import context_of, say
+from sapannot.cli.options import context_of, say, whole
 from sapannot.cli.tracks import add_tracks, local_igv, read_tracks
 from sapannot.report.annotated import with_genes
 from sapannot.server.listen import addresses, listening
 from sapannot.server.site import LOOPBACK_NAMES, Settings, Site
 
 EXAMPLE = "out.vcf --port 8080"
-
-
-def _port(text: str) -> int:
-    if not text.isdecimal() or int(text) > 65535:
-        raise ArgumentTypeError(f"{text!r} is no port from 0 to 65535")
-    return int(text)
 
 
 def _origin(text: str) -> str:
@@ -26,7 +20,9 @@ def _origin(text: str) -> str:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
-    parser.add_argument("--port", type=_port, default=8000, help="8000; 0 takes any free one")
+    parser.add_argument(
+        "--port", type=whole(0, 65535), default=8000, help="8000; 0 takes any free one"
+    )
     about = "a further host name that requests may use"
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME", help=about)
     about = "a site whose pages may read the tracks of your VCFs, or * for all"

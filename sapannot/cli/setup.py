@@ -14,14 +14,14 @@ EXAMPLE = "--fasta genome.fa.gz"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    source = parser.add_mutually_exclusive_group()
+    bases = parser.add_mutually_exclusive_group()
     genome = "a genome, plain or compressed; only this gives the bases beside the exons"
-    source.add_argument("--fasta", metavar="FILE", help=genome)
-    source.add_argument(
+    bases.add_argument("--fasta", metavar="FILE", help=genome)
+    bases.add_argument(
         "--cds", metavar="FILE", help="mRNAs or coding sequences, named by transcript"
     )
     mirror = "a mirror of %(default)s"
-    source.add_argument("--mirror", default=download.NCBI, metavar="URL", help=mirror)
+    bases.add_argument("--mirror", default=download.NCBI, metavar="URL", help=mirror)
     assembly = "by default: that of --fasta, the pack's first for --cds, and all for a download"
     parser.add_argument("--assembly", help=assembly)
     add_pack(parser)

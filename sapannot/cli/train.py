@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sapannot.cli.learning import add_learning, check_output, labels_of, search_size, whole
-from sapannot.cli.options import say
+from sapannot.cli.learning import add_learning, check_output, labels_of, search_size
+from sapannot.cli.options import say, whole
 from sapannot.errors import UsageError
 from sapannot.learn.folds import FOLDS
 from sapannot.learn.selection import SEARCHES

@@ -16,6 +16,10 @@ def place_of(contig: int, position: int) -> int:
     return (contig << CONTIG_SHIFT) + min(max(position, 0), LAST_POSITION)
 
 
+def contig_and_position(place: int | np.integer) -> tuple[int, int]:
+    return int(place) >> CONTIG_SHIFT, int(place) & LAST_POSITION
+
+
 class Ranges(NamedTuple):
     """Ranges of places, in order, that do not overlap."""
 

@@ -11,11 +11,11 @@ from sapannot.output import text
 from sapannot.output.fields import Key
 from sapannot.output.text import Field
 
-_TYPES = {"Float": float, "Integer": int, "String": str}
+PYTHON_TYPES: dict[str, type] = {"Float": float, "Integer": int, "String": str}
 
 
 def _values(key: Key, field: Field) -> list[Any]:
-    convert, (first, *rest) = _TYPES[key.type], text.merged(field)
+    convert, (first, *rest) = PYTHON_TYPES[key.type], text.merged(field)
     labels = text.rows([first, *rest]) if rest else first.labels
     values = [convert(label) if label else None for label in labels]
     return values if rest else np.array(values, object).take(first.codes).tolist()

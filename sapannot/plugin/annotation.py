@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
-from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,8 +17,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.dna import Pages
 from sapannot.genes.normalise import normalised
 from sapannot.genes.places import Ranges
-from sapannot.pack.store import Pack
-from sapannot.plugin.base import Lane, Option
+from sapannot.plugin.base import Lane, PluginWithOptions
 
 #: A column's values: one for each row of a batch, or a mapping from some rows to theirs.
 Values = Mapping[int, Any] | Sequence[Any] | np.ndarray
@@ -155,23 +153,17 @@ class AlleleBatch:
         return Missense(found.allele[rows], residue, position, mutant)
 
 
-class AnnotationPlugin:
-    """Turns alleles into columns that no model sees. The host sets `pack` and `settings`, and uses
-    a copy with its own `assembly` for `places`, `annotate` and `lanes`."""
+class AnnotationPlugin(PluginWithOptions):
+    """Turns alleles into columns that no model sees. The host uses a copy with its own
+    `assembly` for `places`, `annotate` and `lanes`."""
 
-    name: str
-    description = ""
-    options: Sequence[Option] = ()
     #: Whether it runs unasked. Otherwise `--annotate NAME` switches it on.
     default = True
     #: Whether `sapannot report` and the server's pages switch it on, if it does not run unasked.
     in_reports = False
     #: Whether it needs every record of a VCF. Such a plugin adds no rows to a table.
     everywhere = False
-    pack: Pack
     assembly: Assembly
-    #: The values of the options that were given, by name; a list for those with `many`.
-    settings: Mapping[str, Any] = MappingProxyType({})
 
     def columns(self) -> Iterable[Annotation]:
         """The columns, on any assembly. Without any, the plugin does not run."""

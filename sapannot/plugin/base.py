@@ -100,8 +100,8 @@ class Option(NamedTuple):
     metavar: str = "FILE"
 
 
-class FeaturePlugin:
-    """Turns substitutions into columns. The host sets `pack`, `settings` and `state`."""
+class PluginWithOptions:
+    """The host sets `pack` and `settings` on a copy."""
 
     name: str
     description = ""
@@ -109,6 +109,11 @@ class FeaturePlugin:
     pack: Pack
     #: The values of the options that were given, by name; a list for those with `many`.
     settings: Mapping[str, Any] = MappingProxyType({})
+
+
+class FeaturePlugin(PluginWithOptions):
+    """Turns substitutions into columns. The host also sets `state`."""
+
     #: What `fit` returned for the model in use. Empty if that model never fitted this plugin.
     state: State = MappingProxyType({})
 

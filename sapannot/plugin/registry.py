@@ -21,7 +21,7 @@ from sapannot.files import StrPath
 from sapannot.pack.store import Pack
 from sapannot.plugin import hookspecs
 from sapannot.plugin.annotation import AnnotationPlugin
-from sapannot.plugin.base import FeaturePlugin, Option, PredictorPlugin
+from sapannot.plugin.base import FeaturePlugin, Option, PluginWithOptions, PredictorPlugin
 from sapannot.plugin.study import StudyPlugin
 
 VALID_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -38,7 +38,7 @@ _METHODS: dict[Any, tuple[str, ...]] = {
     AnnotationPlugin: ("columns", "annotate"),
     StudyPlugin: ("run",),
 }
-_Bound = TypeVar("_Bound", FeaturePlugin, AnnotationPlugin, StudyPlugin)
+_Bound = TypeVar("_Bound", bound=PluginWithOptions)
 
 
 @contextmanager

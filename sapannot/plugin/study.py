@@ -1,25 +1,16 @@
 """The class that study plugins extend."""
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from sapannot.pack.store import Pack
-from sapannot.plugin.base import Option
+from sapannot.plugin.base import PluginWithOptions
 
 if TYPE_CHECKING:
     from sapannot import study
 
 
-class StudyPlugin:
-    """Reruns the experiments of a paper. The host sets `pack` and `settings`."""
-
-    name: str
-    description = ""
-    options: Sequence[Option] = ()
-    pack: Pack
-    #: The values of the options that were given, by name; a list for those with `many`.
-    settings: Mapping[str, Any] = MappingProxyType({})
+class StudyPlugin(PluginWithOptions):
+    """Reruns the experiments of a paper."""
 
     def search(self) -> Mapping[str, int]:
         """The `population` and `generations` of its searches, unless the user picks others."""

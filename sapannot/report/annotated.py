@@ -12,6 +12,7 @@ from sapannot.context import Context
 from sapannot.files import StrPath
 from sapannot.genes.assembly import Choice
 from sapannot.output.fields import Key
+from sapannot.output.rows import PYTHON_TYPES
 from sapannot.output.summary import Summary
 from sapannot.report.batches import HandingAnnotator, Receiver
 from sapannot.vcf.chunk_annotator import ChunkAnnotator
@@ -21,8 +22,6 @@ from sapannot.vcf.run import choosing_assembly
 
 #: The text of one allele's values by table column. Missing ones are absent.
 Values = dict[str, str]
-
-_TYPES: dict[str, type] = {"Float": float, "Integer": int}
 
 
 def with_genes(context: Context) -> Context:
@@ -85,7 +84,7 @@ def fixed_values(name: str, quality: str, passed: str) -> Values:
 def typed(values: Values, keys: Sequence[Key]) -> dict[str, Any]:
     """As `as_dicts` gives them: numbers as numbers, and None for a missing value."""
     return {
-        key.column: _TYPES.get(key.type, str)(values[key.column]) if key.column in values else None
+        key.column: PYTHON_TYPES[key.type](values[key.column]) if key.column in values else None
         for key in keys
     }
 

@@ -37,9 +37,9 @@ def _guarded(response: Response) -> Response:
     headers.setdefault("Cache-Control", "no-store")
     if not request.path.startswith(_DATA_PATHS) or g.get("foreign_host"):
         return response
-    if request.method == "OPTIONS" and "track_name" in (request.view_args or {}):
+    if request.method == "OPTIONS" and request.view_args and "track_name" in request.view_args:
         # No view runs for a preflight, so none has told whether the track is private.
-        find_track(request.view_args["track_name"])  # type: ignore[index]
+        find_track(request.view_args["track_name"])
     if not g.get("private"):
         headers["Access-Control-Allow-Origin"] = "*"
     else:

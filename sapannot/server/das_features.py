@@ -14,6 +14,7 @@ from sapannot.genes.codons import BASES
 from sapannot.genes.places import LAST_POSITION
 from sapannot.output import text
 from sapannot.output.fields import DECIMALS, Key, fields, keys_of
+from sapannot.output.rows import PYTHON_TYPES
 from sapannot.output.text import Field, Part, numerals
 from sapannot.report.annotated import Values
 from sapannot.residues import LETTERS, THREE_LETTERS
@@ -23,7 +24,6 @@ from sapannot.tracks.saturation import STANDARD, OpenResidues, Snvs
 
 _PAIRS = [f"{ref}-{alt}" for ref in BASES for alt in BASES]
 _BASES = re.compile("[ACGTN]+/[ACGT]+")
-_NUMBER_TYPES = {"Float": float, "Integer": int}
 
 
 class Kind(IntEnum):
@@ -43,7 +43,7 @@ class Kind(IntEnum):
 
 class DasTable(NamedTuple):
     """Features on one segment, by 0-based position. `link` is the path of each one's page, and
-    `numbers` has the type of those `values` that are no text."""
+    `types` are those of the `values` that may be no text."""
 
     start: np.ndarray
     end: np.ndarray
@@ -52,13 +52,13 @@ class DasTable(NamedTuple):
     label: Field
     link: Field
     values: Mapping[str, Field]
-    numbers: Mapping[str, type]
+    types: Mapping[str, type]
 
     def take(self, rows: np.ndarray) -> "DasTable":
         texts = text.taken([self.id, self.label, self.link, *self.values.values()], rows)
         values = dict(zip(self.values, texts[3:], strict=True))
         return DasTable._make(
-            [*(array[rows] for array in self[:3]), *texts[:3], values, self.numbers]
+            [*(array[rows] for array in self[:3]), *texts[:3], values, self.types]
         )
 
     def columns(self, root: str, names: Collection[str] | None = None) -> dict[str, list[Any]]:
@@ -77,7 +77,7 @@ class DasTable(NamedTuple):
             **self.values,
         }.items():
             if (names is None or name in names) and any(field[0].labels):
-                convert, texts = self.numbers.get(name, str), text.rows(field)
+                convert, texts = self.types.get(name, str), text.rows(field)
                 values = {one: convert(one) for one in set(texts) if one}
                 columns[name] = list(map(values.get, texts))
         return columns
@@ -93,8 +93,8 @@ def present(columns: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return rows
 
 
-def _numbers(keys: Iterable[Key]) -> dict[str, type]:
-    return {key.column: _NUMBER_TYPES[key.type] for key in keys if key.type in _NUMBER_TYPES}
+def _types(keys: Iterable[Key]) -> dict[str, type]:
+    return {key.column: PYTHON_TYPES[key.type] for key in keys}
 
 
 def constant(label: str, count: int) -> Part:
@@ -125,7 +125,7 @@ def variant_table(
     kind[kind == MISSING] = Kind.unclassified
     path = _page_path(name, assembly.name)
     return DasTable(
-        start, end, kind, name, values["hgvsp"], path, {**extra, **values}, _numbers(keys)
+        start, end, kind, name, values["hgvsp"], path, {**extra, **values}, _types(keys)
     )
 
 
@@ -138,8 +138,9 @@ def _page_path(variant: Field, assembly: str) -> Field:
 def stored_table(
     assembly: str, contig: str, keys: Sequence[Key], alleles: Sequence[tuple[int, int, Values]]
 ) -> DasTable:
-    """A feature for each allele of a VCF, from its start, its end and its values."""
-    start, end, rows = zip(*alleles, strict=True)
+    """A feature for each allele of a VCF, from its range of places and its values."""
+    *places, rows = zip(*alleles, strict=True)
+    start, end = np.array(places) & LAST_POSITION
     codes, names, links = np.arange(len(rows)), [], []
     for row in rows:
         names.append(f"{contig}-{row['pos']}-{row['ref']}-{row['alt']}")
@@ -152,9 +153,7 @@ def stored_table(
     values = {c: [Part([row.get(c, "") for row in rows], codes)] for c in columns}
     kind = np.array([Kind[row.get("class", Kind.unclassified.name)] for row in rows])
     name, path = [Part(names, codes)], _page_path([Part(links, codes)], assembly)
-    return DasTable(
-        np.array(start), np.array(end), kind, name, values["hgvsp"], path, values, _numbers(keys)
-    )
+    return DasTable(start, end, kind, name, values["hgvsp"], path, values, _types(keys))
 
 
 def snv_table(assembly: Assembly, contig: str, snvs: Snvs) -> DasTable:
@@ -228,5 +227,5 @@ def overview_tables(
         "about": [constant(about, count)],
     }
     nothing = [constant("", count)]
-    numbers = {"score": float, "mean": float, "records": int}
-    return [DasTable(start, end, np.full(count, kind), name, nothing, nothing, values, numbers)]
+    types = {"score": float, "mean": float, "records": int}
+    return [DasTable(start, end, np.full(count, kind), name, nothing, nothing, values, types)]

@@ -57,8 +57,8 @@ def _links(row: Values, assembly: str) -> dict[str, str]:
     links = {"Variant": url_for("pages.variant", text=row["variant"], assembly=assembly)}
     if "protein" in row:
         at = RESIDUE.match(row.get("hgvsp", row.get("candidates", "")))
-        where = {"name": row["protein"], "assembly": assembly, "at": at and at[1]}
-        links["Protein"] = url_for("pages.protein_page", **where)  # type: ignore[arg-type]
+        where: dict[str, Any] = {"name": row["protein"], "assembly": assembly, "at": at and at[1]}
+        links["Protein"] = url_for("pages.protein_page", **where)
     links["Genome"] = url_for("pages.genome", locus=f"{contig}:{row['pos']}", assembly=assembly)
     return links
 

@@ -96,10 +96,8 @@ class LiveVcf:
             return self._head if number < 0 else BGZF_END
         assembly, low = self._assembly, int(self._places[number])
         places = coding_blocks(assembly).within(low, low + (1 << _WINDOW_BITS)).places()
-        saturation, contig = (
-            Saturation(self._scorer, assembly, places),
-            self._names[low >> CONTIG_SHIFT],
-        )
+        saturation = Saturation(self._scorer, assembly, places)
+        contig = self._names[low >> CONTIG_SHIFT]
         size = int(self._offsets[number + 1] - self._offsets[number])
         # A plugin's text has no bound. Where it overflows the window, the scores are still served.
         with suppress(OverflowError):

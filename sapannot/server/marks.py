@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.effects import CODING, SPLICE_SITE
 from sapannot.consequence.locate import locate
 from sapannot.consequence.table import Consequences
 from sapannot.context import Context
 from sapannot.genes.assembly import PREFERENCE, Assembly
-from sapannot.genes.places import CONTIG_SHIFT, place_of
+from sapannot.genes.places import contig_and_position
 from sapannot.output.fields import KEYS, fields
 from sapannot.output.rows import as_dicts
 from sapannot.pipeline import Found, annotate
 from sapannot.report.annotated import typed
 from sapannot.report.ranking import judged
 from sapannot.residues import LETTERS, THREE_LETTERS
-from sapannot.server.user_vcf import Allele, UserTrack
+from sapannot.server.user_vcf import Allele, UserTrack, as_alleles
 
 MOST_MARKED = 20_000
 RESIDUE = re.compile(r"p\.\(?[A-Za-z]{3}(\d+)")
@@ -48,19 +47,16 @@ def _mutants(row: dict[str, Any]) -> str:
 
 
 def _on_transcript(
-    context: Context, assembly: Assembly, transcript: int, contig: int, alleles: list[Allele]
+    context: Context, assembly: Assembly, transcript: int, alleles: list[Allele]
 ) -> Iterator[tuple[int, int, dict[str, Any]]]:
     """For the alleles that change it: the protein, the residue and the row of `sapannot vcf`."""
-    places = np.array([place_of(contig, one.start) for one in alleles])
-    refs, alts = ([one.values[key] for one in alleles] for key in ("ref", "alt"))
-    found = locate(assembly, Alleles.of(places, refs, alts))
+    found = locate(assembly, as_alleles(alleles))
     found = found.take((found.transcript == transcript) & (found.effects & CODING != 0))
     if not found.size:
         return
-    names = [
-        f"{assembly.contigs[contig]}-{alleles[at].start + 1}-{refs[at]}-{alts[at]}"
-        for at in found.allele.tolist()
-    ]
+    name = "{}-{pos}-{ref}-{alt}".format
+    contig = assembly.contigs[contig_and_position(alleles[0].start)[0]]
+    names = [name(contig, **alleles[at].values) for at in found.allele.tolist()]
     # The VCF has values, and joint changes, only for each allele's main transcript.
     alone = as_dicts(
         names, KEYS, fields(annotate(Found(found), assembly, context.scorer), assembly)
@@ -89,8 +85,7 @@ def marked_variants(track: UserTrack, protein: int) -> dict[str, Any]:
         # A deletion may reach into several exons.
         alleles = list({one.values["variant"]: one for one in islice(near, left)}.values())
         left -= len(alleles)
-        contig = int(low[0] >> CONTIG_SHIFT)
-        found = _on_transcript(context, assembly, transcript, contig, alleles) if alleles else ()
+        found = _on_transcript(context, assembly, transcript, alleles) if alleles else ()
         for owner, residue, row in found:
             if owner != protein:
                 (owner,), (residue,) = pack.shared(np.array([owner]), np.array([residue]))

@@ -51,17 +51,19 @@ def _segment(text: str, assembly: Assembly) -> Segment:
     """A region, a gene or a protein on the genome."""
     track, pack = track_named(f"sapannot_{assembly.name}"), site().pack
     if assembly.contig_number(text) < 0 and (number := pack.find(text)) is not None:
-        text = protein.locus(assembly, number) or abort(
-            404, f"{text} is not placed on {assembly.name}"
-        )
+        if not (locus := protein.locus(assembly, number)):
+            abort(404, f"{text} is not placed on {assembly.name}")
+        text = locus
     region = Region.parse(text)
     if assembly.contig_number(region.contig) < 0:
         abort(404, f"{text[:60]!r} is neither one gene nor a region of {assembly.name}")
     shown = site().contig_names(assembly).values()
-    chr_m = plain_contig(region.contig) == MITOCHONDRION and not region.contig.upper().endswith(
-        "MT"
-    )
-    if chr_m and UCSC_MITOCHONDRION in shown:
+    spelt_mt = region.contig.upper().endswith("MT")
+    if (
+        plain_contig(region.contig) == MITOCHONDRION
+        and not spelt_mt
+        and UCSC_MITOCHONDRION in shown
+    ):
         region = region._replace(contig=UCSC_MITOCHONDRION)
     segment = segment_of(track, region)
     if segment.name not in shown:
@@ -74,11 +76,8 @@ def _switch_assembly() -> Any:
     """With `?from=`, an address is of that assembly, and leads to the same view on the new one."""
     if "from" not in request.args:
         return None
-    old, new, path = (
-        assembly_named(request.args["from"]),
-        _assembly(),
-        {**(request.view_args or {})},
-    )
+    old, new = assembly_named(request.args["from"]), _assembly()
+    path = dict(request.view_args or {})
     query = {key: request.args[key] for key in _KEPT if key in request.args}
     if request.endpoint == "pages.variant":
         path["text"] = switch.variant_on(new, old, path["text"])
@@ -108,8 +107,8 @@ def _variant_search(name: OneName) -> Any:
         return _page("search", query=name.variant, readings=readings(name))
     if _assembly().name in name.assemblies:
         return _go("variant", text=name.variant)
-    told = {"assembly": name.assemblies[0], "asked": _assembly().name}
-    return redirect(url_for(".variant", text=name.variant, **told))  # type: ignore[arg-type]
+    fitting, asked = name.assemblies[0], _assembly().name
+    return redirect(url_for(".variant", text=name.variant, assembly=fitting, asked=asked))
 
 
 @routes.get("/search")

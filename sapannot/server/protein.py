@@ -7,7 +7,7 @@ import numpy as np
 from sapannot.arrays import run_starts
 from sapannot.context import Context
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
+from sapannot.genes.places import contig_and_position
 from sapannot.plugin.base import Lane
 from sapannot.plugin.batch import Substitutions
 from sapannot.plugin.lanes import feature_lanes
@@ -70,8 +70,8 @@ def locus(assembly: Assembly, protein: int, residue: int | None = None) -> str |
     places = places if residue is None else places[3 * residue : 3 * residue + 3]
     if not len(places := places[places >= 0]):
         return None
-    start, end = ((int(place) & LAST_POSITION) + 1 for place in (places.min(), places.max()))
-    return f"{assembly.contigs[places[0] >> CONTIG_SHIFT]}:{start}-{end}"
+    (contig, first), (_, last) = map(contig_and_position, (places.min(), places.max()))
+    return f"{assembly.contigs[contig]}:{first + 1}-{last + 1}"
 
 
 def description(context: Context, protein: int, matrix: np.ndarray) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
+from sapannot.genes.places import contig_and_position, place_of
 from sapannot.output.fields import substitution_names
 from sapannot.pipeline import Changes, annotate
 from sapannot.plugin.annotators import Annotators
@@ -100,7 +100,7 @@ class ServedTrack:
         if place is None:
             starts = coding_blocks(self.assembly).start[:1000]
             place = int(starts[(self.assembly.dna.at(starts) != NO_BASE).argmax()])
-        number, start = place >> CONTIG_SHIFT, place & LAST_POSITION
+        number, start = contig_and_position(place)
         return Segment(self.assembly.contigs[number], number, start, start + _EXAMPLE)
 
     def changes(self, segment: Segment) -> int:

@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from sapannot.tracks.browsers import REFERENCE_FILES, contig_names
 from sapannot.vcf.region import Region
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_HOST = re.compile(r"(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.I)
 
 
 class Settings(NamedTuple):
@@ -35,9 +36,7 @@ class Settings(NamedTuple):
 
     def allows_host(self, header: str) -> bool:
         """A name must be listed, since anyone's DNS can point one at this machine."""
-        if not (
-            match := re.fullmatch(r"(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", header, re.I)
-        ):
+        if not (match := _HOST.fullmatch(header)):
             return False
         name = (match[1] or match[2]).lower()
         if name in (*LOOPBACK_NAMES, *map(str.lower, self.hosts)):
@@ -67,11 +66,11 @@ class Site:
         self.track_files = {track.name: track.compressed() for track in tracks}
         self.fasta_assembly = context.options["fasta"] and context.candidates("")[0].assembly.name
         self.live_vcf = cache(lambda assembly: LiveVcf(context, assembly, contig_names(assembly)))
-        self.reference_files = {
-            ending: cache(partial(lambda write, a: write(a, self.contig_names(a)).encode(), write))
-            for ending, write in REFERENCE_FILES.items()
-        }
+        self.reference_file = cache(self._reference_file)
         self._user_tracks, self._settled = tracks, self._settled_files()
+
+    def _reference_file(self, assembly: Assembly, ending: str) -> bytes:
+        return REFERENCE_FILES[ending](assembly, self.contig_names(assembly)).encode()
 
     def _settled_files(self) -> list[Path]:
         assemblies = map(self.context.assembly, self.pack.assemblies)

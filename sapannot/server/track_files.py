@@ -14,7 +14,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.lengths import matching_contigs
 from sapannot.server.load import computed_reply
 from sapannot.server.site import assembly_named, site, track_named, user_tracks
-from sapannot.tracks.browsers import SNV_WINDOW, Files
+from sapannot.tracks.browsers import REFERENCE_FILES, SNV_WINDOW, Files
 from sapannot.tracks.colours import DELETERIOUS
 
 routes = Blueprint("tracks", __name__, url_prefix="/tracks")
@@ -120,8 +120,8 @@ def reference(name: str) -> Response:
     known = next((a for a in site().pack.assemblies if name.startswith(f"{a}.")), None)
     assembly = assembly_named(known or abort(404, "there is no such track file"))
     ending = name.removeprefix(f"{assembly.name}.")
-    if ending in site().reference_files:
-        return _bytes(site().reference_files[ending](assembly))
+    if ending in REFERENCE_FILES:
+        return _bytes(site().reference_file(assembly, ending))
     if ending in ("fa", "fa.fai"):
         fasta = _Fasta(assembly)
         return _ranged(fasta.size, fasta.read) if ending == "fa" else _bytes(fasta.index)

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sapannot.consequence.alleles import Alleles
 from sapannot.context import Context
 from sapannot.errors import DataError, UsageError
 from sapannot.files import StrPath
 from sapannot.genes.assembly import Assembly
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
+from sapannot.genes.places import place_of
 from sapannot.output.bgzf import bgzf_writer
 from sapannot.output.destination import open_annotated
 from sapannot.report.annotated import Values, annotated
@@ -30,11 +31,16 @@ MOST_POOLED = 5_000_000
 
 
 class Allele(NamedTuple):
-    """One ALT of a record, at a 0-based position."""
+    """One ALT of a record, with the range of places that the record covers."""
 
     start: int
     end: int
     values: Values
+
+
+def as_alleles(alleles: Sequence[Allele]) -> Alleles:
+    refs, alts = ([one.values[key] for one in alleles] for key in ("ref", "alt"))
+    return Alleles.of(np.array([one.start for one in alleles], np.int64), refs, alts)
 
 
 def track_names(paths: Iterable[StrPath]) -> list[str]:
@@ -67,10 +73,8 @@ class UserTrack(ServedTrack):
                 )
             self.stored = StoredVcf(context, vcf, keep)
         self.name, self.path, self.summary, self.context = name, path, vcf.summary, context
-        self.assembly, self.contigs = (
-            context.assembly(vcf.choice.assembly.name),
-            self.stored.contigs,
-        )
+        self.assembly = context.assembly(vcf.choice.assembly.name)
+        self.contigs = self.stored.contigs
         records = len(self.stored.every.start)
         self.description = f"{records:,} records of {name}, scored on {self.assembly.name}"
         self.called = copy.copy(self)
@@ -80,6 +84,8 @@ class UserTrack(ServedTrack):
     def _use(self, index: Index) -> None:
         self._start, self._end, self._offset, self._alts, self._highest = index
         self._reach = np.maximum.accumulate(self._end)
+        # Records on contigs that the assembly lacks come last.
+        self._placed = int(self._start.searchsorted(place_of(len(self.assembly.contigs), 0)))
 
     def write(self, path: Path, names: Mapping[int, str]) -> None:
         """As BGZF, with its index. Contigs keep the file's spelling, unless `names` has theirs."""
@@ -108,10 +114,9 @@ class UserTrack(ServedTrack):
 
     def worst(self) -> tuple[int, int]:
         """The highest score, or MISSING, and the place of its record."""
-        placed = self._start >> CONTIG_SHIFT < len(self.assembly.contigs)
-        if not placed.any():
+        if not self._placed:
             return MISSING, -1
-        row = self._highest[placed].argmax()
+        row = self._highest[: self._placed].argmax()
         return int(self._highest[row]), int(self._start[row])
 
     def _records(self, start: int, end: int) -> np.ndarray:
@@ -125,11 +130,10 @@ class UserTrack(ServedTrack):
         for low, high, offset, alts in zip(*(map(int, a[records]) for a in columns), strict=True):
             for alt, values in enumerate(self.stored.alleles(offset), 1):
                 if holds(alts, alt):
-                    yield Allele(low & LAST_POSITION, high & LAST_POSITION, values)
+                    yield Allele(low, high, values)
 
     def example(self, place: int | None = None) -> Segment:
-        placed = self._start.searchsorted(place_of(len(self.assembly.contigs), 0))
-        return super().example(int(self._start[0]) if placed else None)
+        return super().example(int(self._start[0]) if self._placed else None)
 
     def changes(self, segment: Segment) -> int:
         # Only those that start before the range need a look, which keeps a wide one cheap.

@@ -12,7 +12,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
 from sapannot.genes.dna import Pages
 from sapannot.genes.normalise import normalised
-from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, place_of
+from sapannot.genes.places import contig_and_position, place_of
 from sapannot.report.annotated import Values
 from sapannot.report.ranking import TITLES, judged
 from sapannot.residues import AMINO_ACIDS
@@ -21,7 +21,7 @@ from sapannot.scoring.calibration import SCALE
 from sapannot.server import protein
 from sapannot.server.marks import residues_of
 from sapannot.server.site import site, user_tracks
-from sapannot.server.user_vcf import UserTrack
+from sapannot.server.user_vcf import UserTrack, as_alleles
 from sapannot.vcf.region import Region
 
 _MOST_NEAR, _MOST_CALLS = 2000, 10
@@ -40,16 +40,14 @@ def _same_allele(track: UserTrack, allele: Alleles) -> Iterator[Values]:
         return
     place, reach = wanted[0], len(wanted[1]) + REPEAT_BASES * bool(allele.longer)
     near = list(islice(track.called.alleles(place - reach, place + reach + 1), _MOST_NEAR))
-    places = np.array([place_of(place >> CONTIG_SHIFT, one.start) for one in near], np.int64)
-    given = Alleles.of(places, *([one.values[key] for one in near] for key in ("ref", "alt")))
-    spellings = _spellings(track.assembly, given)
+    spellings = _spellings(track.assembly, as_alleles(near))
     yield from (one.values for one, own in zip(near, spellings, strict=True) if own == wanted)
 
 
 def _same_change(track: UserTrack, found: dict[str, Any], codon: Region) -> Iterator[Values]:
     number = track.assembly.contig_number(codon.contig)
     near = track.called.alleles(place_of(number, codon.start), place_of(number, codon.end))
-    for _, _, values in islice(near, _MOST_NEAR):
+    for *_, values in islice(near, _MOST_NEAR):
         joint = (one.partition(":")[0] for one in values.get("joint", "").split("|"))
         names = values.get("hgvsp", ""), *joint
         if values.get("protein") == found["protein"] and found["hgvsp"] in names:
@@ -105,8 +103,8 @@ def page_values(
     if found["changes"]:
         values |= _other_changes(found["changes"][0], assembly)
     if allele and (place := int(allele.place[0])) >= 0:
-        contig = assembly.contigs[place >> CONTIG_SHIFT]
-        values["locus"] = f"{contig}:{(place & LAST_POSITION) + 1}"
+        contig, position = contig_and_position(place)
+        values["locus"] = f"{assembly.contigs[contig]}:{position + 1}"
     else:
         allele = None
     for track in user_tracks(assembly) if values.get("locus") else ():

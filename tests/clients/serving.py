@@ -63,7 +63,7 @@ class Server:
     def xml(self, path, **options):
         return ElementTree.fromstring(self.get(f"/das/{path}", **options).body)
 
-    def features(self, source, query):
+    def das_features(self, track, query):
         """Each DAS feature, with its notes and its other elements by their lower-case names."""
         return [
             {
@@ -72,7 +72,7 @@ class Server:
                 **{"link": link.get("href") for link in feature.findall("LINK")},  # noqa: B035
                 **feature.attrib,
             }
-            for feature in self.xml(f"{source}/features?{query}").iter("FEATURE")
+            for feature in self.xml(f"{track}/features?{query}").iter("FEATURE")
         ]
 
 

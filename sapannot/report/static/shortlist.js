@@ -16,6 +16,10 @@ const linked = (text, href) => (href ? element("a", { href }, text) : text);
 const short = (text, most) => (text?.length > most ? `${text.slice(0, most)}…` : text);
 const counted = (number) => number.toLocaleString("en");
 // A highest score says nothing of a possible stop, nor of several residues together.
+export function effectWords(effects) {
+  return effects.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ");
+}
+
 export function scoreText({ score, score_max, effect, note }) {
   const bounded = /^(missense_variant|synonymous_variant|\|)+$/.test(effect) && !note?.includes("multiple_residues");
   if ((score_max ?? null) === null || !bounded) return "";
@@ -23,7 +27,7 @@ export function scoreText({ score, score_max, effect, note }) {
 }
 
 function readable(key, text) {
-  if (key === "effect") return text.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ");
+  if (key === "effect") return effectWords(text);
   if (key === "acmg" || key === "inheritance") text = text.replaceAll("_", " ");
   return text.replace(/:\.(?=\||$)/g, "").replaceAll("|", "; ");
 }

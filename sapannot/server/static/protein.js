@@ -2,7 +2,7 @@
 // Text goes in only as text.
 import { flush, remember } from "./address.js";
 import { HeatMap, ORDER, shade } from "./heatmap.js";
-import { element, scoreText } from "./list/shortlist.js";
+import { effectWords, element, scoreText } from "./list/shortlist.js";
 import { listenToKeys, listenToPointer } from "./map_input.js";
 
 const MOST_ROWS = 200, MOST_RANGES = 4;
@@ -30,7 +30,7 @@ function listVariants(variants, complete) {
       [element("a", { href: `?assembly=${encodeURIComponent(assembly)}&at=${one.position}` }, one.position)],
       [one.hgvsp ?? one.candidates?.replace(/:[\d.]+/g, "").replaceAll("|", " or ") ?? one.hgvsc ?? "",
         one.protein !== accession && element("span", { className: "small" }, ` on ${one.refseq ?? one.transcript}`)],
-      [one.effect.replaceAll("_variant", "").replaceAll("_", " ").replaceAll("|", " or ")],
+      [effectWords(one.effect)],
       scoreText(one) ? [swatch, scoreText(one)] : [],
       [element("span", { className: one.class ?? "" }, one.class ?? ""), " ", one.known && element("span", { className: "tag" }, `known: ${one.known}`)],
       [one.track],
