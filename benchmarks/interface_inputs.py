@@ -87,6 +87,24 @@ def write_names(target):
     (target / "by-range.tsv").write_text("protein\tstart\tend\tvalue\n" + "".join(ranges))
 
 
+def write_pack_tables(target):
+    """Made-up verdicts and domains, about as many as the pack has and ten times that."""
+    pack, pick = sapannot.Pack(), random.Random(0)
+    sites = (target / "coding.tsv").read_text().splitlines()[1:]
+    for times, ending in ((1, ""), (TIMES, f"-{TIMES}")):
+        with open(target / f"known{ending}.tsv", "w") as file:
+            file.write("chrom\tpos\tref\talt\tclinvar_id\tsignificance\tdiseases\n")
+            for number, site in enumerate(pick.sample(sites, 64_000 * times), 1):
+                verdict = pick.choice(["Pathogenic", "Benign", "Uncertain_significance"])
+                file.write(f"{site}\t{number}\t{verdict}\tdisease {number % 9000}\n")
+        with open(target / f"domains{ending}.tsv", "w") as file:
+            file.write("protein\tstart\tend\tpfam\n")
+            for protein in pick.choices(range(pack.first_isoform), k=60_000 * times):
+                start = pick.randint(1, length := int(pack.lengths[protein]))
+                where = f"{pack.accession(protein)}\t{start}\t{min(start + 80, length)}"
+                file.write(f"{where}\tPF{pick.randrange(5000):05}\n")
+
+
 def write_larger(folder, exome, target):
     """The exome and the chromosome ten times over, and one record with many ALTs."""
     top, records = lines_of(exome)
@@ -108,4 +126,5 @@ if __name__ == "__main__":
     write_sites(folder / "genome.vcf", 1_500_000, target / "genome")
     write_sites(folder / "indels.vcf", 0, target / "indels")
     write_names(target)
+    write_pack_tables(target)
     write_larger(folder, exome, target)

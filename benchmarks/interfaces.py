@@ -6,6 +6,7 @@ Where a job has a yardstick, the two take turns.
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -57,15 +58,15 @@ def other_jobs(folder, exome, inputs, scratch):
     labels, pack = sapannot.shared_file("humsavar.tsv.gz"), sapannot.shared_file("pack")
     yield "verify", command("verify"), ["sha256sum", *pack.parent.rglob("*.sap")]
     one, tracks = ["score", "BRAF:V600E"], ["export", "-o", scratch / "tracks"]
-    build = ["build", "-o", scratch / "pack", "--genes"]
+    table, build = [*one, "--with-features", "--table"], ["build", "-o", scratch / "pack"]
     genome = folder / "genome.fa"
     for name, arguments in {
         "plugins": ["plugins"],
         "score, one variant": one,
         "score, all of titin": ["score", "TTN"],
         "explain": ["explain", "BRAF:V600E"],
-        "--table, a range for each protein": [*one, "--table", inputs / "by-range.tsv"],
-        "--table, a million changes": [*one, "--table", inputs / "by-change.tsv"],
+        "--table, a range for each protein": [*table, inputs / "by-range.tsv"],
+        "--table, a million changes": [*table, inputs / "by-change.tsv"],
         "vcf, 32,000 ALTs as a table": ["vcf", inputs / "alts.vcf", "-o", scratch / "o.tsv"],
         "export, one gene": [*tracks, "--region", "BRAF"],
         "export, chromosome 21": [*tracks, "--region", "21"],
@@ -83,19 +84,28 @@ def other_jobs(folder, exome, inputs, scratch):
             "-o",
             scratch / "model.sap",
         ],
-        "build, one chromosome": [*build, folder / "genes.gff3", "--fasta", genome],
+        "build, one chromosome": [*build, "--genes", folder / "genes.gff3", "--fasta", genome],
         "build, ten chromosomes": [
-            *(*build, inputs / "genomes.gff3", "--fasta", inputs / "genomes.fa"),
+            *(*build, "--genes", inputs / "genomes.gff3", "--fasta", inputs / "genomes.fa"),
             *("--assembly", "copies"),
         ],
+        "build, 64,000 known alleles": [*build, "--known-clinvar", inputs / "known.tsv", "today"],
+        "build, ten times the known": [*build, "--known-clinvar", inputs / "known-10.tsv", "today"],
+        "build, 60,000 domains": [*build, "--domains", inputs / "domains.tsv"],
+        "build, ten times the domains": [*build, "--domains", inputs / "domains-10.tsv"],
         "setup, one chromosome": ["setup", "--fasta", genome],
     }.items():
         yield name, command(*arguments), None
 
 
-def timed(commands, turns):
+def timed(commands, turns, scratch):
     """The median CPU seconds and the peak memory of each."""
-    runs = zip(*([measure(one) for one in commands] for _ in range(turns)), strict=True)
+
+    def once(one):
+        shutil.rmtree(scratch / "pack", ignore_errors=True)
+        return measure(one)
+
+    runs = zip(*(list(map(once, filter(None, commands))) for _ in range(turns)), strict=True)
     return [(median(run[2] for run in own), max(run[1] for run in own)) for own in runs]
 
 
@@ -125,7 +135,7 @@ def main():
         )
         for job, *commands in jobs:
             if re.search(options.only, job):
-                (seconds, peak), *other = timed([one for one in commands if one], options.turns)
+                (seconds, peak), *other = timed(commands, options.turns, scratch)
                 beside = [f"{theirs:.2f}\t{seconds / theirs:.2f}" for theirs, _ in other]
                 print(job, f"{seconds:.2f}", f"{peak:.0f}", *beside, sep="\t", flush=True)
 

@@ -74,7 +74,7 @@ def labels(tmp_path_factory):
     rows = [line.split("\t")[:5] for line in lines[1::20]]
     path = tmp_path_factory.mktemp("labels") / "labels.csv"
     path.write_text(
-        "uniprot,pos,wt,mut,label,cheat\n"
+        "uniprot,Position,wt,mut,Label,cheat\n"
         + "".join(f"{','.join(r)},{r[4] and -int(r[4])}\n" for r in rows)
     )
     return path
@@ -90,6 +90,7 @@ def test_evaluate_reports_peers_intervals_and_seen_genes(run, labels):
     ours = found["all", "sapannot", "auroc"]
     assert 0.85 < float(ours["low"]) < float(ours["value"]) < float(ours["high"]) < 0.97
     assert found["with cheat", "cheat (low is damaging)", "auroc"]["value"] == "1.0000"
+    assert {key[0] for key in found if key[0].startswith("with ")} == {"with cheat"}
     value = {key[2]: row["value"] for key, row in found.items() if key[0] == "all"}
     assert float(value["sensitivity_at_0.2"]) > 0.9 > float(value["sensitivity_at_0.8"])
     assert float(value["specificity_at_0.2"]) < 0.8 < float(value["specificity_at_0.8"])

@@ -10,6 +10,7 @@ from plugin_helpers import Reader, pack_of
 from sapannot_plugins.common.matrices import MATRICES, matrix
 from sapannot_plugins.common.properties import BLOSUM62, PAM120
 from sapannot_plugins.table import Table
+from sapannot_plugins.table.files import table_columns
 
 from sapannot import AMINO_ACIDS, DataError, Substitutions, check_feature_plugin, shared_file
 
@@ -81,6 +82,22 @@ def test_a_table_by_residue(small, content):
     assert reader.at("ONE:R3W") == reader.at("ONE:A4G") == {}
     assert reader.explain("ONE:K2W") == "In your tables, My_score is 0.5, note is a b."
     check_feature_plugin(Table(), small, reader.plugin.settings)
+
+
+def test_ranges_take_no_room_for_each_residue(pack, tmp_path):
+    titin, table = pack.lengths[pack.find("TTN")], tmp_path / "t.tsv"
+    table.write_text(f"gene,start,end,mut,x\nTTN,1,{titin},W,1\nTTN,2,{titin},A,2\n")
+    (column,) = table_columns(pack, [table])
+    (values,) = column.compute.args
+    batch = sapannot.Substitutions.saturating(pack, [pack.find("TTN")])[:38]
+    found = dict(zip(batch.names(), column.compute(batch).tolist(), strict=True))
+    assert len(values) < 9
+    assert {k[7:]: v for k, v in found.items() if v > 0} == {"M1W": 1, "T2W": 1, "T2A": 2}
+    table.write_text(
+        "gene,start,end,x\n" + "".join(f"TTN,{n},{n + 4000},1\n" for n in range(1, 4000))
+    )
+    with pytest.raises(sapannot.DataError, match="over 5,000,000 pieces"):
+        table_columns(pack, [table])
 
 
 def test_tables_by_substitution_and_by_range(small):

@@ -86,6 +86,9 @@ def test_rows_say_which_assembly_was_assumed(read):
         ("variant,label\n".encode("utf-16"), "UTF-16"),
         (b'gene,change,label,x\nBRAF,V600E,1,"\nTP53,R175H,1,"\n', "a quote opens"),
         (b"gene,change,label,change\nBRAF,V600E,1,V600K\n", "two columns"),
+        pytest.param(
+            b"variant,label,x\nBRAF:V600E,1," + b"x" * 100_000, "line 2: longer", id="long"
+        ),
     ],
 )
 def test_all_readers_name_the_cause(read, annotator, tmp_path, content, cause):

@@ -40,7 +40,8 @@ def gene_columns(pack: Pack, path: str) -> list[tuple[Annotation, dict[str, Any]
     symbols, group = np.unique(given, return_inverse=True)
     columns = []
     for name in names:
-        values = merged(name, [row[name] for row in cells], places, group)[:-1]
+        own = [row[name] for row in cells]
+        values = merged(name, own, places.__getitem__, np.arange(len(own)), group)[:-1]
         about = f"{name} in {os.path.basename(path)}"
         column = Annotation(plain_name(name), "text" if values.dtype == object else "float", about)
         columns.append((column, dict(zip(symbols.tolist(), values.tolist(), strict=True))))

@@ -17,7 +17,8 @@ _GENE_PRED = re.compile(
     r"(?:\d+\t)?(\S+)\t(\S+)\t([+-])\t\d+\t\d+\t(\d+)\t(\d+)\t\d+\t([\d,]+)\t([\d,]+)"
     r"(?:\t\S*\t(\S*)(.*))?\s*"
 )
-Span = tuple[int, int]
+#: A start and an end.
+Bounds = tuple[int, int]
 
 
 class GeneModel(NamedTuple):
@@ -30,14 +31,14 @@ class GeneModel(NamedTuple):
     protein: str
     contig: str
     minus: bool
-    exons: tuple[Span, ...]
-    cds: Span
+    exons: tuple[Bounds, ...]
+    cds: Bounds
     tags: frozenset[str] = frozenset()
 
     @property
-    def coding_exons(self) -> tuple[Span, ...]:
-        spans = ((max(start, self.cds[0]), min(end, self.cds[1])) for start, end in self.exons)
-        return tuple((start, end) for start, end in spans if start < end)
+    def coding_exons(self) -> tuple[Bounds, ...]:
+        parts = ((max(start, self.cds[0]), min(end, self.cds[1])) for start, end in self.exons)
+        return tuple((start, end) for start, end in parts if start < end)
 
 
 def _attributes(text: str) -> dict[str, str]:
@@ -54,17 +55,17 @@ def _first(attributes: dict[str, str], *keys: str) -> str:
     return next((unquote(attributes[key]) for key in keys if attributes.get(key)), "")
 
 
-def _merged(spans: list[Span]) -> tuple[Span, ...]:
+def _merged(parts: list[Bounds]) -> tuple[Bounds, ...]:
     """GTF lists the stop codon apart from the CDS; GENCODE's GFF3 lists it a second time."""
-    merged: list[Span] = []
-    for start, end in sorted(spans):
+    merged: list[Bounds] = []
+    for start, end in sorted(parts):
         if merged and start <= merged[-1][1]:
             start, end = merged[-1][0], max(merged.pop()[1], end)
         merged.append((start, end))
     return tuple(merged)
 
 
-def _features(path: StrPath) -> Iterator[tuple[list[str], dict[str, str]]]:
+def _gff_rows(path: StrPath) -> Iterator[tuple[list[str], dict[str, str]]]:
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
             if line.startswith("##FASTA"):
@@ -84,25 +85,25 @@ def _versioned(own: dict[str, str], parent: str) -> str:
     return f"{name}.{version}" if version and "." not in name else name
 
 
-def _from_features(path: StrPath) -> Iterator[GeneModel]:
+def _from_gff(path: StrPath) -> Iterator[GeneModel]:
     described: dict[str, dict[str, str]] = defaultdict(dict)
     pieces, exons = defaultdict(list), defaultdict(list)
-    for row, attributes in _features(path):
-        kind, span = row[2].lower(), (int(row[3]) - 1, int(row[4]))
+    for row, attributes in _gff_rows(path):
+        kind, bounds = row[2].lower(), (int(row[3]) - 1, int(row[4]))
         parents = (attributes.get("Parent") or attributes.get("transcript_id", "")).split(",")
         if kind == "exon":
             for parent in parents:
-                exons[parent, row[0]].append(span)
+                exons[parent, row[0]].append(bounds)
         elif kind in ("cds", "stop_codon"):
             for parent in parents:
-                pieces[parent, row[0], row[6] == "-"].append((*span, row[7]))
+                pieces[parent, row[0], row[6] == "-"].append((*bounds, row[7]))
                 unnamed = {"Parent": "", "Name": "", "version": ""}
                 described[parent] = attributes | unnamed | described[parent]
         elif name := attributes.get("ID") or (
             kind == "transcript" and attributes.get("transcript_id")
         ):
             described[name] |= attributes
-    for (parent, contig, minus), spans in pieces.items():
+    for (parent, contig, minus), parts in pieces.items():
         own = described[parent]
         gene = described.get(own["Parent"], {})
         biotype = _first(own, "transcript_biotype", "transcript_type", "biotype")
@@ -110,13 +111,13 @@ def _from_features(path: StrPath) -> Iterator[GeneModel]:
             *_first(own, "tag").lower().replace(" ", "_").split(","),
             *own.keys() & {"exception"},
         }
-        phase = (max if minus else min)(spans)[2]
+        phase = (max if minus else min)(parts)[2]
         incomplete = phase in "12" or tags & {"cds_start_nf", "cds_end_nf"} or own.get("pseudo")
         if biotype in ("", "protein_coding", "mRNA") and not incomplete:
             name = _versioned(own, parent)
             symbol = _first(own, "gene_name", "gene") or _first(gene, "Name", "gene_id", "ID")
             symbol = symbol or _first(own, "gene_id") or name
-            coding = _merged([span[:2] for span in spans])
+            coding = _merged([bounds[:2] for bounds in parts])
             whole, cds = _merged([*exons[parent, contig], *coding]), (coding[0][0], coding[-1][1])
             protein = _first(own, "protein_id")
             yield GeneModel(
@@ -145,4 +146,4 @@ def read_gene_models(path: StrPath) -> Iterator[GeneModel]:
     """The protein-coding transcripts that are not marked as incomplete, in any order of lines."""
     with open_text(path) as file:
         first = next((line for line in file if line.strip() and line[0] != "#"), "")
-    return (_from_gene_pred if _GENE_PRED.fullmatch(first) else _from_features)(path)
+    return (_from_gene_pred if _GENE_PRED.fullmatch(first) else _from_gff)(path)

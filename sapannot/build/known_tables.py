@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sapannot.build.lift import Spelled
@@ -37,20 +38,30 @@ def _number(cell: str, where: str) -> int:
     return int(match[1])
 
 
-def _said(words: str, name: str, row: dict[str, str], where: str) -> Said | None:
+@lru_cache(1 << 10)
+def _verdict(words: str) -> int | None:
     words = _CATEGORIES.get(words.lower(), words.lower()).removeprefix("likely").lstrip("_ ")
-    verdicts = [at for at, verdict in enumerate(VERDICTS) if words.startswith(verdict)]
-    names = (" ".join(one.replace("_", " ").split()) for one in row.get("diseases", "").split("|"))
-    diseases = tuple(dict.fromkeys(one for one in names if one not in _NO_DISEASE))
-    numbers = _number(name, where), _number(row.get("dbsnp", ""), where)
-    return Said(verdicts[0], *numbers, diseases) if verdicts else None
+    return next((at for at, verdict in enumerate(VERDICTS) if words.startswith(verdict)), None)
+
+
+@lru_cache(1 << 16)
+def _diseases(cell: str) -> tuple[str, ...]:
+    names = (" ".join(one.replace("_", " ").split()) for one in cell.split("|"))
+    return tuple(dict.fromkeys(one for one in names if one not in _NO_DISEASE))
+
+
+def _said(words: str, name: str, row: dict[str, str], where: str) -> Said | None:
+    numbers, verdict = (_number(name, where), _number(row.get("dbsnp", ""), where)), _verdict(words)
+    return None if verdict is None else Said(verdict, *numbers, _diseases(row.get("diseases", "")))
 
 
 def clinvar_rows(path: str, assembly: Assembly) -> Iterator[tuple[Spelled, Said] | None]:
-    """None for a row without a verdict, a contig of the assembly or a change of bases."""
+    """None for a row without a verdict, a position on the assembly or a change of bases."""
+    contig_number = cache(assembly.contig_number)
     for line, row in read_table(path, ("chrom", "pos", "ref", "alt", "clinvar_id", "significance")):
         where, ref, alt = f"{path}, line {line}", row["ref"].upper(), row["alt"].upper()
-        place = place_of(assembly.contig_number(row["chrom"]), _number(row["pos"], where) - 1)
+        position = _number(row["pos"], where)
+        place = place_of(contig_number(row["chrom"]), position - 1) if position else -1
         said = _said(row["significance"], row["clinvar_id"], row, where)
         plain = ref and alt and ref != alt and not (ref + alt).strip(BASES)
         yield ((place, ref, alt), said) if said and plain and place >= 0 else None

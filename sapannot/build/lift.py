@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -56,8 +58,8 @@ def _links(source: Assembly, target: Assembly, wanted: np.ndarray) -> np.ndarray
         one = Transcript(source, number)
         for other in (Transcript(target, copy) for copy in copies[ids[number]]):
             for start, end, shift in _stretches(one, other):
-                span = (-end, -start) if one.minus else (start, end)
-                links.add((*span, -shift if other.minus else shift, one.minus != other.minus))
+                places = (-end, -start) if one.minus else (start, end)
+                links.add((*places, -shift if other.minus else shift, one.minus != other.minus))
     for here, contig in enumerate(source.contigs):
         there, length = target.contig_number(contig), source.contig_lengths[here]
         # Both human assemblies have the same mitochondrial sequence.
@@ -82,7 +84,9 @@ def anchored(pages: Pages, place: int, ref: str, alt: str) -> Spelled | None:
 def _fits(pages: Pages, place: int, ref: str) -> bool:
     """A borrowed base may be the other allele of a common variant, so it rules nothing out."""
     stored = pages.text(place, place + len(ref))
-    return all(a == b or a == "N" or a.islower() for a, b in zip(stored, ref, strict=True))
+    return stored.upper() == ref or all(
+        a == b or a == "N" or a.islower() for a, b in zip(stored, ref, strict=True)
+    )
 
 
 def lifted(source: Assembly, target: Assembly, alleles: Sequence[Spelled]) -> list[list[Spelled]]:
@@ -97,13 +101,16 @@ def lifted(source: Assembly, target: Assembly, alleles: Sequence[Spelled]) -> li
     link, row = expand_ranges(low, place.searchsorted(end) - low)
     inside = (first[row] >= start[link]) & (last[row] <= end[link])
     moves = np.unique(np.array([row, shift[link], flip[link]])[:, inside], axis=1)
-    pages, found = Pages(target.dna), [defaultdict[int, list](list) for _ in alleles]
+    pages, found = Pages(target.dna), [list[Spelled]() for _ in alleles]
     pages.load(*(np.where(moves[2], ~place[moves[0]], place[moves[0]]) + moves[1] + [[-1], [1]]))
-    for number, by, flipped in moves.T.tolist():
-        at, ref, alt = alleles[number]
-        if flipped:
-            at, ref, alt = -at - len(ref), reverse_complement(ref), reverse_complement(alt)
-        fitting = _fits(pages, at + by, ref) and anchored(pages, at + by, ref, alt)
-        found[number][at + by >> CONTIG_SHIFT].append(fitting)
-    # Transcripts that disagree on where an allele lies leave it in doubt.
-    return [[on[0] for on in one.values() if all(on) and len(set(on)) == 1] for one in found]
+    for number, own in groupby(zip(*moves.tolist(), strict=True), itemgetter(0)):
+        by_contig = defaultdict(set)
+        for _, by, flipped in own:
+            at, ref, alt = alleles[number]
+            if flipped:
+                at, ref, alt = -at - len(ref), reverse_complement(ref), reverse_complement(alt)
+            fitting = anchored(pages, at + by, ref, alt) if _fits(pages, at + by, ref) else None
+            by_contig[at + by >> CONTIG_SHIFT].add(fitting)
+        # Transcripts that disagree on where an allele lies leave it in doubt.
+        found[number] += [one for on in by_contig.values() if len(on) == 1 for one in on if one]
+    return found

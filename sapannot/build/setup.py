@@ -27,6 +27,8 @@ _SAME_TRANSCRIPT, _SAME_GENE = 0.9, 0.99
 # MANE's transcripts are exact copies of this assembly. On others their bases count as borrowed.
 _MANE_ASSEMBLY = "GRCh38"
 _SAMPLED_TRANSCRIPTS = 50
+# Those of the four bases, own and borrowed, are all below this.
+_CODES = 2 * BORROWED
 
 
 class Bases(NamedTuple):
@@ -44,6 +46,11 @@ def _agreement(assembly: Assembly, transcript: int, bases: np.ndarray) -> float:
     if read[-1] not in (STOP, UNKNOWN) or (read[:-1][stored[:-1] == UNKNOWN] == STOP).any():
         return 0
     return float(((read == stored) | (read == UNKNOWN) | (stored == UNKNOWN)).mean())
+
+
+def _contigs(assembly: Assembly, transcripts: np.ndarray | int) -> np.ndarray:
+    mapper = assembly.mapper
+    return mapper.start[mapper.first_block[transcripts]] >> CONTIG_SHIFT
 
 
 def _placed(
@@ -66,12 +73,11 @@ def _placed(
 def _as_ranges(assembly: Assembly, places: np.ndarray, codes: np.ndarray) -> Bases:
     """Where transcripts overlap, an own base goes before a borrowed one."""
     keep = (places >= 0) & (codes != NO_BASE)
-    keys = np.sort(places[keep] << 4 | codes[keep])
-    keys = keys[run_starts(keys >> 4)]
-    places = keys >> 4
+    keys = np.sort(places[keep] * _CODES + codes[keep])
+    places, codes = np.divmod(keys[run_starts(keys // _CODES)], _CODES)
     first = np.flatnonzero(run_starts(places - np.arange(len(places))))
     ranges = Ranges(places[first], places[first] + np.diff(first, append=len(places)))
-    return Bases(assembly, ranges, (keys & 15).astype(np.uint8))
+    return Bases(assembly, ranges, codes.astype(np.uint8))
 
 
 def from_transcripts(assembly: Assembly, path: StrPath, name: str) -> tuple[Bases, int]:
@@ -90,9 +96,7 @@ def from_transcripts(assembly: Assembly, path: StrPath, name: str) -> tuple[Base
         bases, fitted = base_codes(sequence), False
         for transcript in (*named, *(one for one in related if one not in found)):
             least = _SAME_TRANSCRIPT if transcript in named else _SAME_GENE
-            length = assembly.contig_lengths[
-                assembly.mapper.start[assembly.mapper.first_block[transcript]] >> CONTIG_SHIFT
-            ]
+            length = assembly.contig_lengths[_contigs(assembly, transcript)]
             if length == UCSC_LENGTH or (
                 transcript not in named and assembly.protein[transcript] < 0
             ):
@@ -128,13 +132,8 @@ def from_genome(assemblies: Sequence[Assembly], path: StrPath) -> Bases:
                 extra = KEPT_FLANK - FLANK
                 ranges = Ranges.merging(start - extra, end + extra).on_contig(number, len(bases))
                 found[assembly.name][number] = ranges, bases[ranges.places() & LAST_POSITION]
-                contigs = (
-                    assembly.mapper.start[assembly.mapper.first_block[assembly.scored]]
-                    >> CONTIG_SHIFT
-                )
-                for transcript in assembly.scored[contigs == number][
-                    :_SAMPLED_TRANSCRIPTS
-                ].tolist():
+                there = assembly.scored[_contigs(assembly, assembly.scored) == number]
+                for transcript in there[:_SAMPLED_TRANSCRIPTS].tolist():
                     places = assembly.mapper.coding_places(transcript).clip(0) & LAST_POSITION
                     coding = complemented(bases[places], assembly.minus.item(transcript))
                     agreements.append(_agreement(assembly, transcript, coding))

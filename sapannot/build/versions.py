@@ -15,8 +15,8 @@ from sapannot.pack.store import Pack
 
 def _same_bases(assembly: Assembly, transcript: int, model: GeneModel, contig: int) -> int:
     """How many coding bases from the start lie where they lay."""
-    spans = [np.arange(place_of(contig, a), place_of(contig, b)) for a, b in model.coding_exons]
-    older = np.concatenate(spans)[:: -1 if model.minus else 1]
+    exons = [np.arange(place_of(contig, a), place_of(contig, b)) for a, b in model.coding_exons]
+    older = np.concatenate(exons)[:: -1 if model.minus else 1]
     stored = assembly.mapper.coding_places(transcript)
     shared = min(len(older), len(stored))
     moved = np.flatnonzero((older[:shared] != stored[:shared]) & (stored[:shared] >= 0))

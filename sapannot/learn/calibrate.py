@@ -1,9 +1,9 @@
 """Fits a calibration to the log-odds that a predictor gave to genes it had not seen."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from sapannot.learn.metrics import balanced_weights
 from sapannot.scoring.calibration import DELETERIOUS, SCALE, Calibration, logistic, thousandths
@@ -23,6 +23,15 @@ _OWN_BALANCE = 1 / 3
 _SCORES = np.arange(SCALE + 1)
 
 
+def _logistic_fit(
+    inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, **options: Any
+) -> Any:
+    # The import takes over a second, which `sapannot evaluate` has no need to spend.
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(**options).fit(inputs, labels, weights)
+
+
 def _confidence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each score, how often its call is right, from how far it lies from a half."""
 
@@ -33,8 +42,7 @@ def _confidence(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> 
     right = (scores >= DELETERIOUS) == labels
     # Mirrored, so that there are always both outcomes and a score of a half means a coin's toss.
     mirrored = np.concatenate([terms(scores), -terms(scores)]), np.concatenate([right, ~right])
-    model = LogisticRegression(fit_intercept=False)
-    model.fit(*mirrored, sample_weight=np.tile(weights, 2))
+    model = _logistic_fit(*mirrored, np.tile(weights, 2), fit_intercept=False)
     log_odds = np.maximum(model.decision_function(terms(_SCORES)), 0)
     return np.minimum(thousandths(logistic(log_odds)), SCALE - 1)
 
@@ -84,7 +92,7 @@ def calibrate(
     seed: int,
     with_acmg: bool,
 ) -> Calibration:
-    fitted = LogisticRegression().fit(log_odds[:, None], labels, balanced_weights(labels))
+    fitted = _logistic_fit(log_odds[:, None], labels, balanced_weights(labels))
     line = np.array([fitted.coef_[0, 0], fitted.intercept_[0]])
     calibration = Calibration(line, np.array(edges, float), *np.zeros((2, SCALE + 1), np.int8))
     scores, classes = calibration.score(log_odds), calibration.evidence_class(evidence)

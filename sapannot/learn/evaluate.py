@@ -7,16 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.learn.folds import gene_names
+from sapannot.learn.label_files import LABEL_TITLES
 from sapannot.learn.labels import Labelled
 from sapannot.learn.metrics import auroc, calibration_error, likelihood_ratio, mcc, share
 from sapannot.learn.sampling import gene_draws
+from sapannot.lists.cells import plain_title
+from sapannot.lists.columns import VARIANT_TITLES
 from sapannot.plugin.batch import Substitutions
 from sapannot.scoring.calibration import ACMG_NAMES, DELETERIOUS, SCALE
 from sapannot.scoring.model import Scorer, Verdicts
 
 # The mean within genes is over those with at least this many variants of each class.
 FEWEST_IN_GENE = 5
-_NOT_SCORES = {"label", "fitness", "pos", "genomic_pos", "chrom", "assay"}
+_NOT_SCORES = {"", "fitness", "assay", *LABEL_TITLES, *VARIANT_TITLES}
 MODEL = "sapannot"
 # In thousandths.
 CUT_OFFS = (100, 200, 300, 500, 800)
@@ -48,7 +51,7 @@ def held_out_verdicts(
 def numeric_column(data: Labelled, name: str) -> np.ndarray | None:
     """A column of the table as numbers, NaN where it is empty; None if it holds other text."""
     try:
-        cells = (row[name].lower() for row in data.rows)
+        cells = map(str.lower, data.rows.columns[name])
         return np.array(
             [math.nan if c in ("", ".", "na") else float(c.replace(",", ".")) for c in cells]
         )
@@ -58,7 +61,7 @@ def numeric_column(data: Labelled, name: str) -> np.ndarray | None:
 
 def score_columns(data: Labelled) -> dict[str, np.ndarray]:
     """The table's other scores."""
-    names = [name for name in data.rows[0] if name and name not in _NOT_SCORES]
+    names = [name for name in data.rows.columns if plain_title(name) not in _NOT_SCORES]
     columns = {name: numeric_column(data, name) for name in names}
     return {name: c for name, c in columns.items() if c is not None and not np.isnan(c).all()}
 
@@ -80,7 +83,16 @@ class _Rows:
     def pooled(
         self, scorer: str, name: str, of: Callable[..., float], *columns: np.ndarray
     ) -> Measure:
-        return self._measure(scorer, name, lambda drawn: of(*columns, drawn[self.group]))
+        """`of` takes the columns and weights. Rows with equal values are measured as one."""
+        values, codes = zip(*(np.unique(one, return_inverse=True) for one in columns), strict=True)
+        sizes = list(map(len, values))
+        kinds, kind = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        pairs, rows = np.unique(kind * self.count + self.group, return_counts=True)
+        kind, gene = np.divmod(pairs, self.count)
+        distinct = list(map(np.take, values, np.unravel_index(kinds, sizes)))
+        return self._measure(
+            scorer, name, lambda drawn: of(*distinct, np.bincount(kind, rows * drawn[gene]))
+        )
 
     def within(
         self, scorer: str, name: str, of: Callable[..., float], *columns: np.ndarray
@@ -154,10 +166,8 @@ def _spearman(fitness: np.ndarray, scores: np.ndarray) -> float:
 
 def measure_fitness(data: Labelled, fitness: np.ndarray, verdicts: Verdicts, seed: int) -> Measure:
     """The mean rank correlation of the score with the loss of fitness, over assays or proteins."""
-    proteins = data.batch.protein.tolist()
-    assays = np.array(
-        [row.get("assay", str(p)) for row, p in zip(data.rows, proteins, strict=True)]
-    )
+    named = data.rows.columns.get("assay")
+    assays = np.array(list(named)) if named else data.batch.protein.astype(str)
     known = ~np.isnan(fitness)
     rows = _Rows("all", assays[known], seed)
     return rows.within(

@@ -3,21 +3,24 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sapannot.chunks import lines_of
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name, open_binary, open_text
 from sapannot.lists.cells import LONGEST_LIST_LINE, open_table, plain_title
 from sapannot.lists.columns import NEEDED, Layout
+from sapannot.lists.strings import Strings
 from sapannot.vcf.read import open_vcf
 
-Row = dict[str, str]
 UNCERTAIN = -1
-_LABEL_TITLES = ("label", "clinicalsignificance", "clinical_significance")
+LABEL_TITLES = ("label", "clinicalsignificance", "clinical_significance")
 _BATCH_ROWS = 10_000
 _WORDS = {
     1: "1 1.0 1,0 true yes p lp disease deleterious pathogenic likely_pathogenic",
@@ -36,23 +39,51 @@ _REFERENCE = re.compile(rb"##reference=(GRCh\d+)\s*")
 _SIGNIFICANCE = re.compile(r"(?:^|;)CLNSIG=([^;]*)")
 
 
-class Entry(NamedTuple):
-    """`variant` is in a spelling of `sapannot score`, and `label` is 1, 0 or UNCERTAIN."""
+class Rows(Sequence[dict[str, str]]):
+    """The cells of a table, kept by column. Each row reads as a dictionary."""
 
-    line: int
-    variant: str
-    label: int
-    row: Row
+    def __init__(self, columns: Mapping[str, Strings], count: int) -> None:
+        self.columns, self._count = columns, count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: Any) -> Any:
+        row = range(self._count)[row]
+        return {title: column[row] for title, column in self.columns.items()}
+
+    def take(self, rows: np.ndarray) -> "Rows":
+        return Rows({title: column[rows] for title, column in self.columns.items()}, len(rows))
 
 
 class LabelFile(NamedTuple):
-    """`skipped` holds the lines that cannot be of use, by cause. `assembly` is the declared one."""
+    """By row: its line, its variant in a spelling of `sapannot score`, its label and its cells.
+    `skipped` holds the lines that cannot be of use, by cause. `assembly` is the declared one."""
 
-    entries: list[Entry]
+    lines: np.ndarray
+    variants: Strings
+    labels: np.ndarray
+    rows: Rows
     skipped: dict[str, list[int]]
     assembly: str = ""
 
+    @classmethod
+    def of(cls, entries: Iterable[tuple[int, str, int]]) -> "LabelFile":
+        """From the line, the variant and the label of each row."""
+        lines, variants, labels = [*zip(*entries, strict=True)] or [()] * 3
+        numbers = np.array(lines, np.intp), Strings.of(variants), np.array(labels, np.intp)
+        return cls(*numbers, Rows({}, len(lines)), {})
 
+    def definite(self) -> "LabelFile":
+        """Without the rows whose label is UNCERTAIN."""
+        if len(unsure := self.lines[self.labels == UNCERTAIN]):
+            self.skipped["without a definite label"] = unsure.tolist()
+        kept = np.flatnonzero(self.labels != UNCERTAIN)
+        columns = self.lines[kept], self.variants[kept], self.labels[kept], self.rows.take(kept)
+        return LabelFile(*columns, self.skipped, self.assembly)
+
+
+@lru_cache(1 << 10)
 def _label(text: str) -> int | None:
     """None if the text is no known label. Several terms are definite only if they agree."""
     word = text.strip().lower().replace(" ", "_").replace("%2c", ",")
@@ -73,9 +104,9 @@ def _known_label(text: str, path: StrPath, line: int, advice: str) -> int:
     return label
 
 
-def _table(path: StrPath, measure: str) -> Iterator[Entry]:
+def _table(path: StrPath, measure: str) -> LabelFile:
     advice = "use 1 or 0, pathogenic or benign, or leave it empty"
-    wanted = _LABEL_TITLES if measure == "label" else [plain_title(measure)]
+    wanted = LABEL_TITLES if measure == "label" else [plain_title(measure)]
 
     def measured(titles: list[str]) -> list[str]:
         return [title for one in wanted for title in titles if plain_title(title) == one]
@@ -89,16 +120,28 @@ def _table(path: StrPath, measure: str) -> Iterator[Entry]:
         column = measured(titles)[0] if measure else ""
         if column and titles.count(column) > 1:
             raise DataError(f"{display_name(path)}: two columns are read as {measure!r}")
+        lines, labels = list[int](), list[int]()
+        # The text of the variants and of each column.
+        texts = [bytearray() for _ in range(len(titles) + 1)]
         while batch := list(islice(rows, _BATCH_ROWS)):
-            names = layout.names([cells for _, cells in batch])
-            for (line, cells), name in zip(batch, names, strict=True):
-                row = dict(zip(titles, cells, strict=True))
-                row |= {measure: row[column]} if measure else {}
-                label = _known_label(row[measure], path, line, advice) if measure == "label" else 0
-                yield Entry(line, name, label, row)
+            numbers, cells = zip(*batch, strict=True)
+            columns = list(map(Strings.of, zip(*cells, strict=True)))
+            for text, own in zip(
+                texts, [layout.names_in(dict(enumerate(columns))), *columns], strict=True
+            ):
+                text += own.text
+            lines += numbers
+            if measure == "label":
+                given = zip(columns[titles.index(column)], numbers, strict=True)
+                labels += [_known_label(text, path, line, advice) for text, line in given]
+    variants, *columns = (Strings.lines(bytes(text)) for text in texts)
+    named = dict(zip(titles, columns, strict=True))
+    named |= {measure: named[column]} if measure else {}
+    numbered = np.array(lines, np.intp), variants, np.array(labels or [0] * len(lines), np.intp)
+    return LabelFile(*numbered, Rows(named, len(lines)), {})
 
 
-def _humsavar(path: StrPath) -> Iterator[Entry]:
+def _humsavar(path: StrPath) -> Iterator[tuple[int, str, int]]:
     advice = "humsavar has LP/P, LB/B and US, or Disease, Polymorphism and Unclassified"
     with open_text(path) as file:
         for line, text in enumerate(file, 1):
@@ -106,10 +149,11 @@ def _humsavar(path: StrPath) -> Iterator[Entry]:
                 if not match[3]:
                     raise DataError(f"{path}, line {line}: cut short: it has no category")
                 label = _known_label(match[3], path, line, advice)
-                yield Entry(line, f"{match[1]}:{match[2]}", label, {})
+                yield line, f"{match[1]}:{match[2]}", label
 
 
-def _clinvar(path: StrPath, found: LabelFile) -> LabelFile:
+def _clinvar(path: StrPath) -> LabelFile:
+    entries, skipped = [], dict[str, list[int]]()
     with open_vcf(path) as vcf:
         for line, record in enumerate(lines_of(vcf.chunks), vcf.header.line_count + 1):
             if not record.strip():
@@ -124,13 +168,14 @@ def _clinvar(path: StrPath, found: LabelFile) -> LabelFile:
             # Most of ClinVar's millions of records go here, without being mapped.
             if label is None or label == UNCERTAIN:
                 cause = "without a definite label" if match else "without CLNSIG"
-                found.skipped.setdefault(cause, []).append(line)
+                skipped.setdefault(cause, []).append(line)
             elif "MC=SO:" in info and "missense_variant" not in info:
-                found.skipped.setdefault("not missense", []).append(line)
+                skipped.setdefault("not missense", []).append(line)
             else:
-                found.entries.append(Entry(line, "-".join(cells[:2] + cells[3:5]), label, {}))
+                entries.append((line, "-".join(cells[:2] + cells[3:5]), label))
         declared = next(filter(None, map(_REFERENCE.fullmatch, vcf.header.lines)), None)
-    return found._replace(assembly=declared[1].decode()) if declared else found
+    assembly = declared[1].decode() if declared else ""
+    return LabelFile.of(entries)._replace(skipped=skipped, assembly=assembly)
 
 
 def top_lines(path: StrPath) -> list[str]:
@@ -150,13 +195,8 @@ def read_label_file(path: StrPath, measure: str) -> LabelFile:
                 return read_label_file(copy.name, measure)
             except DataError as error:
                 raise DataError(str(error).replace(copy.name, display_name(path))) from None
-    top, found = top_lines(path), LabelFile([], {})
+    top = top_lines(path)
     if "".join(top).lstrip().startswith(("##fileformat=VCF", "BCF\2")):
-        return _clinvar(path, found)
+        return _clinvar(path)
     is_humsavar = any(_HUMSAVAR.match(line) and "\t" not in line for line in top)
-    for entry in _humsavar(path) if is_humsavar else _table(path, measure):
-        if entry.label == UNCERTAIN:
-            found.skipped.setdefault("without a definite label", []).append(entry.line)
-        else:
-            found.entries.append(entry)
-    return found
+    return (LabelFile.of(_humsavar(path)) if is_humsavar else _table(path, measure)).definite()

@@ -23,15 +23,17 @@ from sapannot.context import Context
 from sapannot.errors import DataError
 from sapannot.files import StrPath, display_name
 from sapannot.genes.assembly import Assembly
-from sapannot.learn.label_files import Row, read_label_file, top_lines
+from sapannot.learn.label_files import Rows, read_label_file, top_lines
 from sapannot.lists.formats import OneRowEach
 from sapannot.lists.run import as_chunks, open_list
 from sapannot.pack.store import Pack
 from sapannot.plugin.batch import Substitutions
-from sapannot.residues import SELENOCYSTEINE
+from sapannot.residues import LETTERS, SELENOCYSTEINE
 
 _SECOND_CHOICE = NOTE["not_mane"] | NOTE["plus_clinical"]
-_NO_OBSTACLE = _SECOND_CHOICE | NOTE["near_splice"] | NOTE["nmd_escape"] | NOTE["assembly_assumed"]
+_NO_OBSTACLE = _SECOND_CHOICE | NOTE["near_splice"] | NOTE["nmd_escape"]
+_NO_OBSTACLE |= NOTE["assembly_assumed"] | NOTE["other_version"]
+NO_ROWS = Rows({}, 0)
 
 
 class Labelled(NamedTuple):
@@ -40,13 +42,13 @@ class Labelled(NamedTuple):
 
     batch: Substitutions
     labels: np.ndarray
-    rows: Sequence[Row] = ()
+    rows: Rows = NO_ROWS
     unusable: Counter[str] = Counter()  # noqa: RUF012
     lines: Mapping[str, Sequence[int]] = {}
 
     def take(self, chosen: np.ndarray) -> "Labelled":
         index = np.arange(len(self.labels))[chosen]
-        rows = [self.rows[at] for at in index.tolist()] if self.rows else ()
+        rows = self.rows.take(index) if self.rows else NO_ROWS
         return Labelled(self.batch[index], self.labels[index], rows, self.unusable)
 
     def report(self) -> str:
@@ -88,29 +90,26 @@ def _missense(found: Consequences, assembly: Assembly) -> tuple[np.ndarray, dict
 def map_labels(context: Context, path: StrPath, measure: str = "label") -> Labelled:
     """The rows of a file that are one known missense change each. With another `measure` than
     `label`, the table must have that column instead, and all labels are 0."""
-    entries, lines, assembly = read_label_file(path, measure)
-    name, first = display_name(path), 0
-    found: list[list[int]] = []
-    chunks = as_chunks(entry.variant for entry in entries)
-    with open_list(context, name, chunks, OneRowEach, assembly) as opened:
+    file, name, first, found = read_label_file(path, measure), display_name(path), 0, []
+    lines = file.skipped
+    with open_list(context, name, as_chunks(file.variants), OneRowEach, file.assembly) as opened:
         for listing in opened.listings():
             on = opened.choice.assembly
             usable, reasons = _missense(listing.consequences(on)[0], on)
             usable[0] += first
-            found += usable.T.tolist()
+            found.append(usable)
             for row in sorted(reasons):
-                lines.setdefault(reasons[row], []).append(entries[first + row].line)
+                lines.setdefault(reasons[row], []).append(file.lines.item(first + row))
             first += len(listing)
     unusable = Counter({cause: len(numbers) for cause, numbers in lines.items()})
-    if not found:
+    if not any(part.size for part in found):
         causes = ", ".join(f"{count:,} {cause}" for cause, count in unusable.most_common())
         raise DataError(
             f"{name}: no row is a labelled missense variant ({causes or 'it has none'})"
         )
-    index, *columns = np.array(found).T
-    labels = np.array([entries[at].label for at in index])
-    rows = [entries[at].row for at in index]
-    return Labelled(Substitutions(context.pack, *columns), labels, rows, unusable, lines)
+    index, *columns = np.concatenate(found, axis=1)
+    batch = Substitutions(context.pack, *columns)
+    return Labelled(batch, file.labels[index], file.rows.take(index), unusable, lines)
 
 
 def merge_labels(tables: Sequence[Labelled], drop_conflicts: bool = False) -> Labelled:
@@ -120,7 +119,10 @@ def merge_labels(tables: Sequence[Labelled], drop_conflicts: bool = False) -> La
     ]
     *columns, labels = np.concatenate(parts, axis=1)
     batch = Substitutions(tables[0].batch.pack, *columns)
-    key = (batch.residue * 32 + batch.wild) * 32 + batch.mutant
+    key = np.ravel_multi_index(
+        (batch.residue, batch.wild, batch.mutant),
+        (len(batch.pack.residues), len(LETTERS), len(LETTERS)),
+    )
     _, first, group = np.unique(key, return_index=True, return_inverse=True)
     share = np.bincount(group, labels) / np.bincount(group)
     conflicts = first[(share > 0) & (share < 1)]
@@ -131,7 +133,7 @@ def merge_labels(tables: Sequence[Labelled], drop_conflicts: bool = False) -> La
         )
     unusable = sum((table.unusable for table in tables), Counter[str]())
     unusable += Counter({"repeated": len(key) - len(first), "labelled both ways": len(conflicts)})
-    merged = Labelled(batch, labels, (), unusable).take(np.setdiff1d(first, conflicts))
+    merged = Labelled(batch, labels, NO_ROWS, unusable).take(np.setdiff1d(first, conflicts))
     if len(set(merged.labels.tolist())) < 2:
         raise DataError(f"the labels must have both classes, but there are {merged.report()}")
     return merged

@@ -11,7 +11,7 @@ import numpy as np
 from sapannot.errors import DataError
 from sapannot.learn.calibrate import calibrate
 from sapannot.learn.folds import FOLDS, gene_folds, gene_names
-from sapannot.learn.labels import Labelled
+from sapannot.learn.labels import NO_ROWS, Labelled
 from sapannot.learn.needs import needs_of
 from sapannot.learn.selection import Learner, balanced, columns_of, rows_of, select_columns
 from sapannot.plugin.base import Column, FeaturePlugin, State, TrainingSet
@@ -168,7 +168,7 @@ def train(
     """`folds` gives the fold of each row; by default it is that of its gene."""
     pack, predictor = data.batch.pack, registry.predictor(recipe.predictor)
     folds = gene_folds(pack, recipe.folds)[data.batch.protein] if folds is None else folds
-    genes, data = gene_names(pack)[data.batch.protein], data._replace(rows=())
+    genes, data = gene_names(pack)[data.batch.protein], data._replace(rows=NO_ROWS)
     stage_columns, scopes = _stage_columns(Features(registry, pack), recipe), []
     for columns in stage_columns:
         rows = has_tracks(data.batch, _tracks(columns)) | (columns is stage_columns[-1])

@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,11 @@ from sapannot.errors import DataError, LineError
 from sapannot.files import StrPath, display_name, open_binary
 from sapannot.lists.strings import Cells, Strings
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 LONGEST_LIST_LINE = 100_000
+_TOO_LONG = f"longer than the limit of {LONGEST_LIST_LINE} characters"
 MOST_TITLE_LINES = 1000
 SEPARATORS = "\t;,| "
 _TOP_BYTES = 4096
@@ -47,7 +51,7 @@ def text_lines(chunk: bytes) -> Strings:
     lines = Strings.lines(text.removesuffix("\n").encode() + b"\n")
     for at in np.flatnonzero(lines.size > LONGEST_LIST_LINE).tolist():
         if len(lines[at]) > LONGEST_LIST_LINE:
-            raise LineError(at, f"longer than the limit of {LONGEST_LIST_LINE} characters")
+            raise LineError(at, _TOO_LONG)
     return lines
 
 
@@ -56,7 +60,7 @@ def is_comment(line: str) -> bool:
     return line.startswith("#") and not re.match(r"#(N/A|[A-Z/0]+[!?])", line)
 
 
-def records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def records(lines: Iterable[str], separator: str) -> "Reader":
     """The cells of each row. A quoted cell keeps the line breaks that its lines end in."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
@@ -128,6 +132,13 @@ class Header(NamedTuple):
         return None
 
 
+def _limited_lines(file: io.TextIOWrapper, name: str) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(LONGEST_LIST_LINE + 1), ""), 1):
+        if len(line) > LONGEST_LIST_LINE and not line.endswith("\n"):
+            raise DataError(f"{name}, line {number}: {_TOO_LONG}")
+        yield line
+
+
 Rows = Iterator[tuple[int, list[str]]]
 
 
@@ -142,7 +153,7 @@ def open_table(
         if cause := why_not_text(stream.peek(_TOP_BYTES)[:_TOP_BYTES]):
             raise DataError(f"{name}: {cause}")
         file = io.TextIOWrapper(stream, "utf-8-sig", "replace")
-        lines = iter(lambda: file.readline(LONGEST_LIST_LINE), "")
+        lines = _limited_lines(file, name)
         top = enumerate(islice(lines, MOST_TITLE_LINES), 1)
         found = ((number, Header.of(line, accepts)) for number, line in top)
         number, header = next((pair for pair in found if pair[1]), (0, None))
@@ -155,16 +166,16 @@ def _rows(name: str, above: int, header: Header, lines: Iterator[str]) -> Rows:
     reader, width, line = records(lines, header.separator), len(header.titles), above
     try:
         for row in reader:
-            first, line = line + 1, above + reader.line_num  # type: ignore[attr-defined]
+            first, line = line + 1, above + reader.line_num
             if line > first:
                 check_quotes(row, header.separator)
-            values = [cell.strip() for cell in row]
+            values = list(map(str.strip, row))
             if any(values) and not is_comment(values[0]):
                 if any(values[width:]):
                     raise csv.Error(f"{len(values)} cells under a header of {width}")
-                yield line, list(islice(chain(values, [""] * width), width))
+                yield line, values[:width] + [""] * (width - len(values))
     except csv.Error as error:
-        raise DataError(f"{name}, line {above + reader.line_num}: {error}") from None  # type: ignore[attr-defined]
+        raise DataError(f"{name}, line {above + reader.line_num}: {error}") from None
 
 
 def read_table(

@@ -37,6 +37,8 @@ _TITLES = {
     "variant": "variant hgvs hgvsg mutation",
     "rsid": "rsid rs_id dbsnp",
 }
+#: Those of all columns that say which variant a row is.
+VARIANT_TITLES = frozenset(" ".join(_TITLES.values()).split())
 _SITES = (
     "{chrom}:{vcf_pos}:{vcf_ref}:{vcf_alt}",
     "{chrom}:{genomic_pos}:{ref}:{alt}",

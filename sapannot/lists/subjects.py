@@ -72,10 +72,20 @@ class Subjects:
         gene = self.option(transcript).gene if transcript >= 0 else pack.gene(protein)
         return Option(transcript, protein, pack.accession(protein), gene)
 
+    @cached_property
+    def _by_protein(self) -> tuple[np.ndarray, np.ndarray]:
+        """The protein of each transcript that has one, in order, and those transcripts."""
+        protein = self._assembly.protein.astype(np.intp)
+        transcripts = np.flatnonzero(protein >= 0)
+        transcripts = transcripts[np.argsort(protein[transcripts], kind="stable")]
+        return protein[transcripts], transcripts
+
     def _in_each_gene(self, protein: int) -> list[Option]:
         """Some genes, such as HBA1 and HBA2, make the same protein."""
         own = self._of_protein(protein)
-        making = map(self.option, np.flatnonzero(self._assembly.protein == protein).tolist())
+        proteins, transcripts = self._by_protein
+        low, high = proteins.searchsorted([protein, protein + 1]).tolist()
+        making = map(self.option, transcripts[low:high].tolist() if high - low > 1 else ())
         others = {one.gene: one for one in making if one.gene != own.gene}
         return [self.option(own.transcript), *others.values()] if others else [own]
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sapannot.arrays import run_starts
 from sapannot.genes.assembly import Assembly, Role
 from sapannot.genes.contigs import MITOCHONDRION, UCSC_MITOCHONDRION
 from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION
@@ -45,23 +46,24 @@ def chrom_sizes(assembly: Assembly, names: Mapping[int, str]) -> str:
 
 def genes_bed(assembly: Assembly, names: Mapping[int, str]) -> str:
     """The coding exons of each gene, as BED12."""
-    exons: dict[int, list[tuple[int, int]]] = {}
     coding = assembly.mapper.coding_exons(np.flatnonzero(assembly.role != Role.other_isoform))
-    columns = (coding.start, coding.end - coding.start, coding.transcript)
-    for place, length, transcript in sorted(zip(*(c.tolist() for c in columns), strict=True)):
-        exons.setdefault(transcript, []).append((place, length))
+    order = np.lexsort((coding.start, coding.transcript))
+    owner, start, end = (column[order] for column in coding[:3])
+    first = np.flatnonzero(run_starts(owner))
+    last = np.append(first[1:], len(owner)) - 1
+    offsets = start - start[first].repeat(last - first + 1)
+    sizes, starts = (list(map(str, column.tolist())) for column in (end - start, offsets))
+    genes = np.array([start[first], (end - start)[first], owner[first], end[last], first, last + 1])
     lines = []
-    for transcript, blocks in exons.items():
-        places, lengths = zip(*blocks, strict=True)
-        if contig := names.get(places[0] >> CONTIG_SHIFT):
-            span = f"{places[0] & LAST_POSITION}\t{places[-1] + lengths[-1] & LAST_POSITION}"
-            gene = assembly.genes[transcript].decode()
-            strand = "+-"[assembly.minus.item(transcript)]
-            sizes = ",".join(map(str, lengths))
-            starts = ",".join(str(p - places[0]) for p in places)
-            lines.append(
-                f"{contig}\t{span}\t{gene}\t0\t{strand}\t{span}\t0\t{len(blocks)}\t{sizes}\t{starts}\n"
+    for place, _, transcript, past, low, high in sorted(genes.T.tolist()):
+        if contig := names.get(place >> CONTIG_SHIFT):
+            ends = f"{place & LAST_POSITION}\t{past & LAST_POSITION}"
+            gene, strand = (
+                assembly.genes[transcript].decode(),
+                "+-"[assembly.minus.item(transcript)],
             )
+            blocks = f"{high - low}\t{','.join(sizes[low:high])}\t{','.join(starts[low:high])}"
+            lines.append(f"{contig}\t{ends}\t{gene}\t0\t{strand}\t{ends}\t0\t{blocks}\n")
     return "".join(lines)
 
 
@@ -170,12 +172,11 @@ class Files(NamedTuple):
         ]
         for name in [self.scores, *self.vcfs]:
             about = f"Scored by sapannot: {name}"
+            window = f"\nmaxWindowToDraw {SNV_WINDOW}" if name == self.scores else ""
             stanzas.append(
                 f"track vcf_{name}\ntype vcfTabix\nbigDataUrl {name}.vcf.gz\n"
                 f"shortLabel {_shortened(name, _SHORT_LABEL)}\n"
-                f"longLabel {_shortened(about, _LONG_LABEL)}\nvisibility pack"
-                + f"\nmaxWindowToDraw {SNV_WINDOW}"
-                * (name == self.scores)
+                f"longLabel {_shortened(about, _LONG_LABEL)}\nvisibility pack{window}"
             )
         return "\n\n".join(stanzas) + "\n"
 

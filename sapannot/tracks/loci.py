@@ -8,7 +8,7 @@ from sapannot.genes.places import CONTIG_SHIFT, LAST_POSITION, Ranges
 
 
 def scored_locus(bigwig: Path, names: Mapping[int, str], blocks: Ranges) -> str | None:
-    """The span of some blocks on the first contig on which the bigWig has a score for them."""
+    """The extent of some blocks on the first contig on which the bigWig has a score for them."""
     import pyBigWig
 
     with closing(pyBigWig.open(str(bigwig))) as scores:

@@ -1,6 +1,6 @@
 """How pages and genome browsers name a variant's values, and which effects they set apart."""
 
-# In the order of a pop-up, by table column or by the key of a feature in JSON.
+# In the order of a pop-up, by table column or by key in the JSON for igv.js.
 POP_UP = {
     "score": "Score",
     "score_max": "Highest score",
