@@ -12,6 +12,7 @@ from sapannot_plugins.common.properties import BLOSUM62, PAM120
 from sapannot_plugins.table import Table
 from sapannot_plugins.table.files import table_columns
 
+import sapannot
 from sapannot import AMINO_ACIDS, DataError, Substitutions, check_feature_plugin, shared_file
 
 

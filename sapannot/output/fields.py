@@ -143,9 +143,7 @@ def _lists(count: int, owners: np.ndarray, entries: Field) -> Field:
     """For each of `count` rows, its entries. `owners` are in order."""
     if not len(owners):
         return [text.scattered(count, [], [])]
-    first = run_starts(owners)
-    joined = text.join([Part(["|", "\0"], first.view(np.uint8)), *entries]).replace("\n", "")
-    return [text.scattered(count, owners[first], joined.split("\0")[1:])]
+    return [text.scattered(count, *text.lists(owners, entries, "|"))]
 
 
 def _texts(count: int, owners: np.ndarray, entries: list[str]) -> Field:
@@ -234,16 +232,20 @@ def _notes(scored: Annotations, rows: np.ndarray, assembly: Assembly) -> Field:
 
 def _feature(column: Column, values: np.ndarray, rows: np.ndarray, count: int) -> Field:
     if column.type == "text":
-        words = (" ".join(str(value or "").replace("\0", " ").split()) for value in values)
-        return [text.scattered(count, rows, words)]
-    full = np.full(count, np.nan, np.float32)
-    full[rows] = np.where(np.isfinite(values), values, np.nan) + np.float32(0)
-    unique, codes = np.unique(full, return_inverse=True)
-    known = unique[~np.isnan(unique)]
+        first = run_starts(values)
+        words = (" ".join(str(one or "").replace("\0", " ").split()) for one in values[first])
+        codes = np.zeros(count, np.intp)
+        codes[rows] = np.cumsum(first)
+        return [Part(["", *words], codes)]
+    known = np.isfinite(values)
+    rows, values = rows[known], values[known] + np.float32(0)
+    first, groups = group_keys(values.view(np.uint32))
+    codes, distinct = np.zeros(count, np.intp), values[first].tolist()
+    codes[rows] = groups + 1
     if column.type == "category":
-        return [Part([*(column.categories[int(v)] for v in known.tolist()), ""], codes)]
-    form = "%.5g\n" if column.type == "float" else "%d\n"
-    return [Part(text.objects((form * len(known) % tuple(known.tolist())).split("\n")), codes)]
+        return [Part(["", *(column.categories[int(one)] for one in distinct)], codes)]
+    form = "\n%.5g" if column.type == "float" else "\n%d"
+    return [Part(text.objects((form * len(distinct) % tuple(distinct)).split("\n")), codes)]
 
 
 def fields(scored: Annotations, assembly: Assembly, features: Sequence[Column] = ()) -> list[Field]:

@@ -18,8 +18,11 @@ def as_text(cells: str) -> str:
     """Cells, with NUL between them, that stay one cell each and stay text."""
     for special in "\t\r\n":
         cells = cells.replace(special, " ")
-    risky = any(f"\0{start}" in cells or cells.startswith(start) for start in ' =+@"-')
-    return _ACTIVE_CELL.sub("'", cells) if risky else cells
+    # A search for one letter is many times faster than any other.
+    for start in ' =+@"-':
+        if start in cells and (f"\0{start}" in cells or cells.startswith(start)):
+            return _ACTIVE_CELL.sub("'", cells)
+    return cells
 
 
 def table_header(keys: Sequence[Key], provenance: str) -> bytes:

@@ -15,7 +15,7 @@ _SHORTEST_RUN = 4
 
 
 class Part(NamedTuple):
-    """Row `i` reads `labels[codes[i]]`. Labels in an array are digits, which need no escaping."""
+    """Row `i` reads `labels[codes[i]]`. Labels in an array, such as digits, need no escaping."""
 
     labels: Sequence[str] | np.ndarray
     codes: np.ndarray
@@ -48,6 +48,15 @@ def distinct(label: Callable[..., str], *columns: np.ndarray) -> Part:
     """A function of some columns of whole numbers, called once for each distinct row."""
     first, codes = group_keys(combined_keys(*columns))
     return Part(list(map(label, *(column[first].tolist() for column in columns))), codes)
+
+
+def mapped(label: Callable[[str], str], part: Part) -> Part:
+    return Part(list(map(label, part.labels)), part.codes)
+
+
+def only(part: Part, chosen: np.ndarray) -> Part:
+    """The same in the chosen rows, and nothing in the rest."""
+    return Part(["", *part.labels], np.where(chosen, part.codes % len(part.labels) + 1, 0))
 
 
 def scattered(count: int, rows: Sequence[int] | np.ndarray, texts: Iterable[str]) -> Part:
@@ -131,10 +140,10 @@ def merged(parts: Iterable[Part]) -> list[Part]:
     return fewest
 
 
-def join(parts: Iterable[Part]) -> str:
-    """All rows one after the other, each ending in a newline."""
+def join(parts: Iterable[Part], end: str = "\n") -> str:
+    """All rows one after the other."""
     *columns, last = (Part(objects(part.labels), part.codes) for part in merged(parts))
-    columns.append(Part(objects(last.labels) + "\n", last.codes))
+    columns.append(Part(objects(last.labels) + end, last.codes))
     pieces: list[str] = [""] * (len(columns) * len(last.codes))
     for at, part in enumerate(columns):
         pieces[at :: len(columns)] = objects(part.labels).take(part.codes).tolist()
@@ -150,6 +159,15 @@ def column(field: Field) -> list[str]:
     return (
         objects(field[0].labels).take(field[0].codes).tolist() if len(field) == 1 else rows(field)
     )
+
+
+def lists(
+    owners: np.ndarray, parts: Iterable[Part], separator: str
+) -> tuple[np.ndarray, list[str]]:
+    """Each of the rows' `owners`, which are in order, and its rows as one text."""
+    first = run_starts(owners)
+    joined = join([Part([separator, "\0"], first.view(np.uint8)), *parts], end="")
+    return owners[first], joined.split("\0")[1:]
 
 
 def encoded(part: Part) -> np.ndarray:

@@ -139,7 +139,7 @@ class ChunkAnnotator(NamedTuple):
     def _in_parts(self, chunk: Chunk) -> Iterable[Chunk]:
         """A chunk, cut where it has too many alleles."""
         with suppress(LineError):
-            if self.context.features or any(self.layout):
+            if self.context.features:
                 records = Records(chunk, self.header.columns)
                 if len(crowded := self.alleles(records).record[_WIDE_ALLELES::_WIDE_ALLELES]):
                     cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from sapannot.consequence.alleles import trim
 from sapannot.errors import UsageError
 from sapannot.genes.assembly import Assembly
 from sapannot.output import terms, text
 from sapannot.output.fields import Key
 from sapannot.output.table import as_text
-from sapannot.output.text import Field
+from sapannot.output.text import Field, Part
 from sapannot.scoring.annotate import Annotations
 from sapannot.vcf.cells import Cells, cells_of, sample_number
 from sapannot.vcf.header import Header
@@ -26,6 +28,8 @@ _COLUMNS = """Hugo_Symbol Entrez_Gene_Id Center NCBI_Build Chromosome Start_Posi
     FILTER""".split()  # noqa: SIM905
 # These of sapannot's columns have one of the names above.
 _RENAMED = ("gene", "hgvsc", "hgvsp", "transcript", "exon")
+_DEPTHS = [[f"{role}_{name}" for name in ("depth", "ref_count", "alt_count")] for role in "tn"]
+_RSID = re.compile(r"\brs\d+\b")
 _SUBSTITUTIONS = {1: "SNP", 2: "DNP", 3: "TNP"}
 
 
@@ -39,10 +43,8 @@ def _role(header: Header, given: str | None, word: str) -> str | None:
     return given or (names[0] if len(names) == 1 else None)
 
 
-def _depths(cells: Cells, sample: int | None, alt: int, ref: str, new: str) -> list[str]:
+def _depths(cells: Cells, sample: int, alt: int, ref: str, new: str) -> list[str]:
     """The depth and the reads of REF and ALT, from AD or from freebayes' or Strelka's keys."""
-    if sample is None:
-        return [""] * 3
     choices = (
         (("AD", 0), ("AD", alt + 1)),
         (("RO", 0), ("AO", alt)),
@@ -60,14 +62,14 @@ def _copies(cells: Cells, sample: int | None) -> list[str]:
     return re.findall(r"[^/|]+", genotype[0]) if genotype else ["."]
 
 
-def _site(position: int, ref: str, alt: str) -> dict[str, object]:
+def _site(position: int, ref: str, alt: str) -> dict[str, str]:
     """MAF drops shared bases, and places an insertion by the two bases around it."""
     shift, old, new = trim(ref, alt)
     start = position + shift - (not old)
     same = _SUBSTITUTIONS.get(len(old), "ONP")
     return {
-        "Start_Position": start,
-        "End_Position": start + (len(old) or 2) - 1,
+        "Start_Position": str(start),
+        "End_Position": str(start + (len(old) or 2) - 1),
         "Variant_Type": same if len(old) == len(new) else "INS" if len(old) < len(new) else "DEL",
         "Reference_Allele": old or "-",
         "Tumor_Seq_Allele2": new or "-",
@@ -104,11 +106,12 @@ class Maf:
         row["Tumor_Seq_Allele1"] = spelled[own if set(copies) == {own} else "0"]
         for at, copy in enumerate(_copies(cells, self._normal)[:2], 1):
             row[f"Match_Norm_Seq_Allele{at}"] = spelled.get(copy, "")
-        for letter, sample in (("t", self._tumour), ("n", self._normal)):
-            names = (f"{letter}_{name}" for name in ("depth", "ref_count", "alt_count"))
-            row |= zip(names, _depths(cells, sample, number, ref, alt), strict=True)
-        row["dbSNP_RS"] = ";".join(re.findall(r"\brs\d+\b", cells.columns[2]))
-        return row | {"FILTER": as_text(cells.columns[6])}
+        for names, sample in zip(_DEPTHS, (self._tumour, self._normal), strict=True):
+            if sample is not None:
+                row.update(zip(names, _depths(cells, sample, number, ref, alt), strict=True))
+        row["dbSNP_RS"] = ";".join(_RSID.findall(cells.columns[2]))
+        row["FILTER"] = as_text(cells.columns[6].replace("\0", " "))
+        return row
 
     def rows(
         self,
@@ -118,33 +121,38 @@ class Maf:
         keys: Sequence[Key],
         fields: Sequence[Field],
     ) -> bytes:
-        texts = (text.rows(text.relabelled(field, "", "", as_text)) for field in fields)
-        ours = dict(zip((key.column for key in keys), texts, strict=True))
-        gene, hgvsc, hgvsp, transcript, exon = map(ours.pop, _RENAMED)
-        effects, lines = scored.found.effects[scored.main].tolist(), []
-        constant = {
-            "Entrez_Gene_Id": 0,
-            "NCBI_Build": "" if assembly.undetermined else assembly.name,
-            "Strand": "+",
-            "Tumor_Sample_Barcode": as_text(self._names[0]),
-            "Matched_Norm_Sample_Barcode": as_text(self._names[1]),
+        contigs, *sites = alts.sites(scored.alleles)
+        records = zip(cells_of(alts, scored.alleles), *sites, strict=True)
+        called = [
+            self._called(cells, number, position, ref.upper(), alt.upper())
+            for (cells, number), position, ref, alt in records
+        ]
+        if not (rows := list(filter(None, called))):
+            return b""
+        each, chosen = np.arange(len(rows)), np.flatnonzero(list(map(bool, called)))
+        ours = dict(zip((key.column for key in keys), text.taken(fields, chosen), strict=True))
+        (gene,), hgvsc, hgvsp, transcript, (exon,) = map(ours.pop, _RENAMED)
+        inserts = np.array([row["Variant_Type"] == "INS" for row in rows])
+        effects = scored.found.effects[scored.main[chosen]]
+        columns: dict[str, Field] = {
+            "Hugo_Symbol": [text.mapped(lambda one: one or "Unknown", gene)],
+            "Entrez_Gene_Id": [Part(["0"], same := 0 * each)],
+            "NCBI_Build": [Part(["" if assembly.undetermined else assembly.name], same)],
+            "Chromosome": [Part(contigs, chosen)],
+            "Strand": [Part(text.objects(["+"]), same)],
+            "Variant_Classification": [text.distinct(terms.classification, effects, inserts)],
+            "Tumor_Sample_Barcode": [Part([self._names[0]], same)],
+            "Matched_Norm_Sample_Barcode": [Part([self._names[1]], same)],
+            "HGVSc": hgvsc,
+            "HGVSp": hgvsp,
+            "HGVSp_Short": text.relabelled(hgvsp, "", "", terms.short_name),
+            "Transcript_ID": transcript,
+            "Exon_Number": [text.mapped(lambda one: one * one[:1].isdigit(), exon)],
         }
-        rows = scored.alleles
-        sites = zip(cells_of(alts, rows), *alts.sites(rows), strict=True)
-        for at, ((cells, number), contig, position, ref, alt) in enumerate(sites):
-            if row := self._called(cells, number, position, ref.upper(), alt.upper()):
-                row |= constant | {
-                    "Hugo_Symbol": gene[at] or "Unknown",
-                    "Chromosome": as_text(contig),
-                    "Variant_Classification": terms.classification(
-                        effects[at], len(alt) > len(ref)
-                    ),
-                    "HGVSc": hgvsc[at],
-                    "HGVSp": hgvsp[at],
-                    "HGVSp_Short": terms.short_name(hgvsp[at]),
-                    "Transcript_ID": transcript[at],
-                    "Exon_Number": exon[at] * exon[at][:1].isdigit(),
-                }
-                standard = (str(row.get(name, "")) for name in _COLUMNS)
-                lines.append("\t".join([*standard, *(one[at] for one in ours.values())]) + "\n")
-        return "".join(lines).encode()
+        for name in set().union(*rows):
+            columns[name] = [Part(text.objects([row.get(name, "") for row in rows]), each)]
+        first, *rest = *(columns.get(name, [Part([""], same)]) for name in _COLUMNS), *ours.values()
+        parts = text.relabelled(first, "", "", as_text)
+        for field in rest:
+            parts += text.relabelled(field, "\t", "\t", as_text)
+        return text.join(parts).encode()

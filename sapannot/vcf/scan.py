@@ -192,7 +192,7 @@ class Records:
 
 class RecordAlleles:
     """A row for each ALT of some records: its `record`, its `number` among the record's `count`
-    ALTs from 0, and the allele itself."""
+    ALTs from 0, the allele itself, and whether the record is `simple`: all of single letters."""
 
     def __init__(
         self,
@@ -223,7 +223,8 @@ class RecordAlleles:
         new = BASE_CODES[data.take(alt[owner] + 2 * self.number, mode="clip")]
         old[(old == new) | (new == NO_BASE)] = NO_BASE
         refs = objects(source.strings(ref[rest], alt[rest] - 1)).repeat(counts[rest]).tolist()
-        rows, places = np.flatnonzero(~simple[owner]), places[owner]
+        self.simple = simple[owner]
+        rows, places = np.flatnonzero(~self.simple), places[owner]
         if not (all(refs) and all(alts)):
             # VCF has no empty allele, so one is read as symbolic.
             alts = [new if old and new else "*" for old, new in zip(refs, alts, strict=True)]

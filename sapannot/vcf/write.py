@@ -1,7 +1,7 @@
 """Puts INFO keys into a chunk of VCF, and leaves every other byte as it is."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from sapannot.vcf.byte_scan import slices
 from sapannot.vcf.header import OUR_KEY
 from sapannot.vcf.scan import RecordAlleles, Records
 
-_BLOCK_ROWS = 1024
+_BLOCK_PIECES = 4096
 _NO_GENE, _SEVERAL_ALTS = 1, 2
 # Writing this many bytes by themselves costs less than copying them.
 _WORTH_A_WRITE = 1 << 15
@@ -69,8 +69,9 @@ def _spliced(
     long = np.append(starts, len(chunk)) - np.append(0, ends) > _WORTH_A_WRITE
     blocks: Pieces = []
     # A join needs 80 bytes for each piece, which for a block of rows stay in the cache.
-    for first in range(0, len(kept), _BLOCK_ROWS):
-        rows = slice(first, first + _BLOCK_ROWS)
+    step = max(_BLOCK_PIECES // width, 100)
+    for first in range(0, len(kept), step):
+        rows = slice(first, first + step)
         pieces: Pieces = [b""] * (len(starts[rows]) * (width - 1) + len(kept[rows]))
         pieces[::width] = kept[rows]
         for at, column in enumerate(columns, 1):
@@ -147,10 +148,10 @@ def info_edits(
     rows: np.ndarray,
     keys: Sequence[Key],
     fields: Sequence[Field],
-    closing: Mapping[int, str] | None = None,
+    closing: tuple[np.ndarray, list[str]] | None = None,
 ) -> Edits:
-    """Those that put the fields of some rows of `alts` in INFO, and then any `closing` text that
-    their records have. There must be a row."""
+    """Those that put the fields of some rows of `alts` in INFO, and then the `closing` texts of
+    some of their records. There must be a row."""
     records = alts.source
     leading = run_starts(alts.record[rows])
     first, owner = rows[leading], np.cumsum(leading) - 1
@@ -185,7 +186,6 @@ def info_edits(
             if len(members) < len(first):
                 columns[-1][members] = column
     if closing:
-        columns.append(
-            text.objects([closing.get(one, "").encode() for one in alts.record[first].tolist()])
-        )
+        owners = alts.record[first].searchsorted(closing[0])
+        columns.append(text.encoded(text.scattered(len(first), owners, closing[1])))
     return Edits(np.where(empty, start, end), field_end, columns)

@@ -21,6 +21,9 @@ from sapannot.vcf.header import Header
 from sapannot.vcf.scan import RecordAlleles, Records
 from sapannot.vcf.write import Edits, edited_chunk, info_edits
 
+# A pattern that starts with fixed text is found ten times as fast.
+_CSQ = re.compile(b"Q=(?<=[\t;]CSQ=)")
+
 
 class Layout(NamedTuple):
     """What an output has beyond the usual; `sapannot vcf --help` explains each."""
@@ -77,7 +80,7 @@ class Writer:
     def check(self, records: Records) -> None:
         """Stop rather than write a second CSQ beside one that the header does not declare."""
         undeclared = self._csq and self._csq[0].info == "CSQ"
-        if undeclared and (found := re.search(b"[\t;]CSQ=", records.text)):
+        if undeclared and (found := _CSQ.search(records.text)):
             cause = (
                 "has a CSQ that the header does not declare; add its ##INFO line, and it is kept"
             )
@@ -101,8 +104,7 @@ class Writer:
         if self._csq:
             from sapannot.vcf.csq import csq_values
 
-            entries = csq_values(scored, assembly, alts).items()
-            closing = {record: f";{self._csq[0].info}={value}" for record, value in entries}
+            closing = csq_values(self._csq[0], scored, assembly, alts)
         return info_edits(alts, scored.alleles, self._context.keys, values, closing)
 
     def text(self, scored: Annotations, assembly: Assembly, alts: RecordAlleles) -> Pieces:
