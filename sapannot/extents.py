@@ -130,7 +130,8 @@ class BgzfFile(PlainFile):
     def extent(self, start: int, end: int) -> Extent:
         while self._starts[-1] < end and self._offsets[-1] < self.size:
             self._add_block()
-        blocks, end = (tuple(self._offsets), tuple(self._starts)), min(end, self._starts[-1])
+        blocks = tuple(self._offsets), tuple(self._starts)
+        end = max(start, min(end, self._starts[-1]))
         return Extent(self.descriptor, self.name, start, end, *blocks, self._reuse)
 
     def passed(self, position: int) -> int:

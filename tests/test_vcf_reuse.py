@@ -99,7 +99,7 @@ def test_bcf_to_bcf(annotator, folder, expected, tmp_path, monkeypatch, size):
 def test_a_bcf_whose_last_record_is_cut(annotator, folder, tmp_path):
     (tmp_path / "cut").write_bytes(gzip.decompress((folder / "in.bcf").read_bytes())[:-9])
     pysam.tabix_compress(str(tmp_path / "cut"), str(tmp_path / "in.bcf"))
-    with pytest.raises(sapannot.DataError, match="last record is cut"):
+    with pytest.raises(sapannot.DataError, match="a record is cut"):
         annotator.annotate_vcf(tmp_path / "in.bcf", tmp_path / "out.bcf")
     assert not (tmp_path / "out.bcf").exists()
 

@@ -6,26 +6,29 @@ The layout is that of the VCF specification, section 6.
 import os
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
+from itertools import count
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
 
-from sapannot.chunks import Packed, Pieces, Write, read_chunks
+from sapannot.chunks import LONGEST_LINE, Packed, Pieces, Write, read_chunks
 from sapannot.consequence.joint import REACH
 from sapannot.consequence.locate import REPEAT_BASES
 from sapannot.context import Context
 from sapannot.errors import DataError
-from sapannot.extents import BgzfFile
+from sapannot.extents import BgzfFile, Extent
 from sapannot.files import StrPath
 from sapannot.genes.places import CONTIG_SHIFT, Ranges
 from sapannot.output.bcf import as_bcf, viewed
 from sapannot.output.bgzf import bgzf_writer
 from sapannot.output.destination import with_index
+from sapannot.runners import Workers, open_workers
 from sapannot.vcf.bcf_records import HEAD, contig_names, read_header, record_starts
+from sapannot.vcf.byte_scan import rows_at
 from sapannot.vcf.header import Header
 from sapannot.vcf.read import Vcf
 
@@ -86,16 +89,28 @@ class BcfExcerpt:
         unknown = Counter(contigs[self._contigs[contigs] < 0].tolist())
         self.unknown_contigs.update({self._names[at]: n for at, n in unknown.items()})
 
-    def _take(self, excerpt: IO[bytes]) -> None:
-        start, size, file = len(self._opening), _BATCH_BYTES, self._file
+    def _extents(self, ends: Iterable[int]) -> Iterator[Extent]:
+        """The records' bytes, cut at some ends."""
+        file, start = BgzfFile(self._file.descriptor, self._file.name, True), len(self._opening)
+        for end in ends:
+            if not (extent := file.extent(start, end)).size:
+                return
+            yield extent
+            file.passed(start := end)
+
+    def _take(self, excerpt: IO[bytes], workers: Workers) -> None:
+        start, rest = len(self._opening), b""
         excerpt.write(self._opening)
-        while text := file.extent(start, start + size).read():
-            if len(starts := record_starts(text)) == 1:
-                if len(text) < size:
-                    raise DataError(f"{file.name}: cannot read the BCF: its last record is cut")
-                size *= 2
+        extents = self._extents(count(start + _BATCH_BYTES, _BATCH_BYTES))
+        for more in workers.map(Extent.read, extents):
+            starts = record_starts(text := rest + more)
+            rest = text[starts[-1] :]
+            if len(rest) > LONGEST_LINE:
+                break
+            if len(starts) == 1:
                 continue
-            heads = np.ndarray(len(text) - HEAD.itemsize + 1, HEAD, text, strides=(1,))[starts[:-1]]
+            heads = rows_at(np.frombuffer(text, np.uint8), starts[:-1], HEAD.itemsize)
+            heads = heads.view(HEAD)[:, 0]
             wanted = self._wanted(heads)
             self._count(heads["contig"])
             first, last = (
@@ -104,40 +119,47 @@ class BcfExcerpt:
             runs = np.stack([starts[first], starts[last], last - first], 1)
             excerpt.writelines(text[low:high] for low, high, _ in runs.tolist())
             self._batches.append((start := start + int(starts[-1]), runs))
-            file.passed(start)
+        if rest:
+            cause = "a record is cut, damaged or too long"
+            raise DataError(f"{self._file.name}: cannot read the BCF: {cause}")
 
     @contextmanager
-    def as_vcf(self) -> Iterator[Vcf]:
+    def as_vcf(self, jobs: int) -> Iterator[Vcf]:
         """Its header is the BCF's own, which says what number each key has in the records."""
         with TemporaryFile() as excerpt:
-            self._take(excerpt)
+            with open_workers(jobs, forks=True) as workers:
+                self._take(excerpt, workers)
             name = self._file.name
             with viewed(excerpt, f"{name}: cannot read the BCF", "-Ov", "-H") as stream:
                 yield Vcf(name, self._header, read_chunks(stream, name), False)
 
-    def _spliced(self, annotated: Any) -> Iterator[Pieces]:
+    def _spliced(self, annotated: Any, workers: Workers) -> Iterator[Pieces]:
         opening = annotated.read(9)
         yield [opening, annotated.read(int.from_bytes(opening[5:], "little"))]
-        file = BgzfFile(self._file.descriptor, self._file.name, reuse=True)
-        start = len(self._opening)
-        for end, runs in self._batches:
-            text, done = memoryview((extent := file.extent(start, end)).read()), 0
+        extents = self._extents(end for end, _ in self._batches)
+        texts = workers.map(lambda extent: (extent, extent.read()), extents)
+        for (_, runs), (extent, whole) in zip(self._batches, texts, strict=True):
+            text, done = memoryview(whole), 0
             pieces: Pieces = []
-            for low, high, count in runs.tolist():
+            for low, high, taken in runs.tolist():
                 records: list[bytes] = []
-                for _ in range(count):
+                for _ in range(taken):
                     sizes = annotated.read(8)
                     records += sizes, annotated.read(sum(struct.unpack("<II", sizes)))
                 pieces += text[done:low], b"".join(records)
                 done = high
             yield Packed([*pieces, text[done:]], extent, text).pieces
-            file.passed(start := end)
 
     @contextmanager
     def writer(self, output: StrPath, write_index: bool, jobs: int) -> Iterator[Write]:
         """Takes the annotated text of the excerpt, and then writes the whole file."""
         with with_index(output, write_index) as target, TemporaryFile() as text:
             yield lambda *pieces: text.writelines(pieces)
-            with open(target, "wb") as file, bgzf_writer(file, jobs) as write, as_bcf(text) as new:
-                for pieces in self._spliced(new):
+            with (
+                open(target, "wb") as file,
+                bgzf_writer(file, jobs) as write,
+                as_bcf(text) as new,
+                open_workers(jobs, forks=True) as workers,
+            ):
+                for pieces in self._spliced(new, workers):
                     write(*pieces)

@@ -61,7 +61,7 @@ def annotate_vcf(
 
             excerpt = BcfExcerpt.of(stack, context, source)
         if excerpt:
-            writer, reader = excerpt.writer(output, write_index, jobs), excerpt.as_vcf()
+            writer, reader = excerpt.writer(output, write_index, jobs), excerpt.as_vcf(jobs)
         else:
             writer = open_annotated(output, write_index, jobs)
             reader = open_vcf(source, only, reuse=form.compressed and not form.bcf)
