@@ -9,8 +9,8 @@ from made_up import applied, fits_protein_name, protein_of, with_dna_name
 
 import sapannot
 from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.indel_table import Longer
 from sapannot.consequence.indels import plain_indels
+from sapannot.consequence.indels.table import Longer
 from sapannot.consequence.locate import nearby, plain_rows
 from sapannot.consequence.table import Consequences
 from sapannot.genes.codons import IUPAC, NO_BASE, reverse_complement

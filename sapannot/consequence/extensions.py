@@ -3,8 +3,8 @@
 import numpy as np
 
 from sapannot.arrays import objects
+from sapannot.consequence.bulk_text import formatted
 from sapannot.consequence.effects import REF_IN_DOUBT, Effect, bits
-from sapannot.consequence.indel_table import formatted
 from sapannot.consequence.table import Consequences, Outcomes
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.spliced import READ_ON, UNREAD, Spliced

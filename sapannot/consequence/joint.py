@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, run_starts
+from sapannot.arrays import combined_keys, expand_ranges, run_starts
 from sapannot.consequence import hgvs
 from sapannot.consequence.alleles import Alleles, trim
 from sapannot.consequence.effects import (
@@ -105,7 +105,8 @@ def _neighbours(
     transcript: np.ndarray, record: np.ndarray, start: np.ndarray, end: np.ndarray
 ) -> np.ndarray:
     """Each ordered pair of ranges that share a codon, by the first: (2, pairs)."""
-    first, last = (transcript << 32) + start // 3, (transcript << 32) + (end - 1) // 3
+    codons = np.concatenate([start, end - 1]) // 3
+    first, last = np.split(combined_keys(np.tile(transcript, 2), codons), 2)
     order = np.argsort(first, kind="stable")
     first, last, at = first[order], last[order], np.flatnonzero((first <= last)[order])
     pairs = [np.empty((2, 0), np.intp)]

@@ -18,8 +18,8 @@ from sapannot.consequence.effects import (
     severity,
 )
 from sapannot.consequence.engine import judged
-from sapannot.consequence.indel_table import Longer
 from sapannot.consequence.indels import plain_indels
+from sapannot.consequence.indels.table import Longer
 from sapannot.consequence.single import single_bases
 from sapannot.consequence.table import Consequences, Row
 from sapannot.genes.assembly import Assembly, Role

@@ -30,13 +30,13 @@ class Dna(Protocol):
 class Layers(NamedTuple):
     """Several sources, the most trusted first. Any one's own base outranks a borrowed one."""
 
-    sources: Sequence[Dna]
+    layers: Sequence[Dna]
 
     def at(self, places: np.ndarray) -> np.ndarray:
-        codes = self.sources[0].at(places)
-        for source in self.sources[1:]:
+        codes = self.layers[0].at(places)
+        for layer in self.layers[1:]:
             if len(rows := np.flatnonzero(codes >= NO_BASE)):
-                found = source.at(places[rows])
+                found = layer.at(places[rows])
                 better = (found < NO_BASE) | (codes[rows] == NO_BASE)
                 codes[rows[better]] = found[better]
         return codes

@@ -113,7 +113,7 @@ class Builder:
         (pack.path / "tracks").mkdir(exist_ok=True)
         write_archive(pack.path / "tracks" / f"{name}.sap", "track", header, arrays)
         if len(later := np.arange(split, len(pack.residues))):
-            own = later[pack.sharing.sources(later) >= split]
+            own = later[pack.sharing.stored_at(later) >= split]
             (folder := pack.path / "tracks" / "isoforms").mkdir(exist_ok=True)
             about = {"proteins": pack.meta["isoform_digest"]}
             # Nothing can be known of a residue that is itself unknown.

@@ -23,11 +23,11 @@ class Sharing(NamedTuple):
     @classmethod
     def of(cls, first: int, twins: np.ndarray) -> "Sharing":
         """`twins` has, for each residue from `first` on, the one that it shares, or -1."""
-        sources = np.where(twins < 0, first + np.cumsum(twins < 0) - 1, twins)
-        runs = np.flatnonzero(run_starts(sources - np.arange(len(sources))))
-        return cls(first + runs, sources[runs])
+        stored = np.where(twins < 0, first + np.cumsum(twins < 0) - 1, twins)
+        runs = np.flatnonzero(run_starts(stored - np.arange(len(stored))))
+        return cls(first + runs, stored[runs])
 
-    def sources(self, residue: np.ndarray) -> np.ndarray:
+    def stored_at(self, residue: np.ndarray) -> np.ndarray:
         """Where the values of some of the isoforms' residues lie."""
         run = ranks(self.start, residue, "right") - 1
         return self.source[run] + residue - self.start[run]
@@ -43,7 +43,7 @@ class Stitched(NDArrayOperatorsMixin):
         return self._length
 
     def _of_isoforms(self, residue: np.ndarray) -> np.ndarray:
-        source, count = self._sharing.sources(residue), len(self._first)
+        source, count = self._sharing.stored_at(residue), len(self._first)
         own = self._own.take(source - count, mode="clip")
         return np.where(source < count, self._first.take(source, mode="clip"), own)
 

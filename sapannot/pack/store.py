@@ -92,7 +92,7 @@ class Pack:
         """The same sites, in the parent's protein and position where an isoform shares them."""
         if not len(rows := np.flatnonzero(protein >= self.first_isoform)):
             return protein, position
-        source = self.sharing.sources(self.starts[protein[rows]] + position[rows])
+        source = self.sharing.stored_at(self.starts[protein[rows]] + position[rows])
         rows, source = (one[source < self.starts[self.first_isoform]] for one in (rows, source))
         protein, position = protein.copy(), position.copy()
         protein[rows] = self.parents[protein[rows]]

@@ -10,7 +10,7 @@ import numpy as np
 from sapannot.arrays import among, run_starts, sort_order
 from sapannot.consequence.alleles import Alleles, with_stored_refs
 from sapannot.consequence.effects import REF_IN_DOUBT
-from sapannot.consequence.indel_table import Longer
+from sapannot.consequence.indels.table import Longer
 from sapannot.consequence.missense import missense_changes
 from sapannot.consequence.table import NONE, Consequences
 from sapannot.genes.assembly import Assembly

@@ -7,7 +7,7 @@ import numpy as np
 
 from sapannot.arrays import distinct_values, expand_ranges
 from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.indel_table import Longer
+from sapannot.consequence.indels.table import Longer
 from sapannot.genes.codons import BASES, NO_BASE
 from sapannot.genes.places import LAST_POSITION, Ranges
 from sapannot.plugin.annotation import AlleleBatch

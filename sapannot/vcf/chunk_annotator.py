@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.chunks import Chunk, LineCounter, Packed, Pieces, bytes_of, read_lines
+from sapannot.chunks import LONGEST_LINE, Chunk, LineCounter, Packed, Pieces, bytes_of, read_lines
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.detect import probed
 from sapannot.consequence.joint import REACH
@@ -36,6 +36,7 @@ _WIDE_ALLELES = 10_000
 # The same where every record is annotated; each further column takes some of the room.
 _CELLS = 1_000_000
 _CELLS_OF_A_LINE = 10
+_MOST_ALTS = LONGEST_LINE
 # The output and the counts for each chunk, in order.
 Results = Generator[tuple[Pieces, Summary], None, None]
 
@@ -48,7 +49,9 @@ def probe(
     for assembly in assemblies:
         alts = records.alleles(assembly)
         found = probed(assembly, alts.alleles)
-        tables.append(found._replace(allele=(alts.record << 32 | alts.number)[found.allele]))
+        # Each assembly numbers only the alleles near its own exons; this number holds on all.
+        numbers = alts.record * _MOST_ALTS + alts.number
+        tables.append(found._replace(allele=numbers[found.allele]))
     return len(records), tables
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.arrays import count_while, expand_ranges, group_keys, objects, offsets_of
+from sapannot.consequence.bulk_text import formatted, split_texts
 from sapannot.consequence.effects import (
     CODING,
     IN_CODONS,
@@ -21,8 +22,8 @@ from sapannot.consequence.effects import (
     bits,
 )
 from sapannot.consequence.engine import CONVINCING, START_LOST, START_RETAINED
-from sapannot.consequence.indel_proteins import Effects, translated
-from sapannot.consequence.indel_table import Indels, Longer, formatted, split_texts
+from sapannot.consequence.indels.proteins import Effects, translated
+from sapannot.consequence.indels.table import Indels, Longer
 from sapannot.consequence.shifting import MOST_UNKNOWN, UNKNOWN_BEYOND_UNIT
 from sapannot.consequence.table import Consequences, Outcomes, change_table
 from sapannot.genes.assembly import Assembly

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import count_while, expand_ranges, offsets_of
+from sapannot.arrays import count_while, expand_ranges
 from sapannot.consequence.alleles import Alleles
 from sapannot.genes.codons import ANY_BASE, COMPLEMENT_OF_LETTER, letter_codes
 from sapannot.genes.dna import Dna
@@ -118,22 +118,3 @@ class Indels(NamedTuple):
         """The rows whose REF is not the stored one."""
         row, locus = expand_ranges(self.given, self.ref_size)
         return row[loci.stored(locus) & self.text[locus + (self.ref - self.given)[row]] == 0]
-
-
-def split_texts(pieces: np.ndarray, counts: np.ndarray) -> list[str]:
-    """So many pieces of bytes, all of one length and without a space, as one text each."""
-    space = b" " * pieces.itemsize
-    return (
-        np.insert(pieces, offsets_of(counts)[1:], space)
-        .tobytes()
-        .decode()
-        .split(space.decode())[:-1]
-    )
-
-
-def formatted(form: str, rows: np.ndarray, *columns: np.ndarray) -> list[str]:
-    """Some rows of the columns. One call for all is twice as fast as one for each."""
-    cells: list[object] = [None] * (len(rows) * len(columns))
-    for at, column in enumerate(columns):
-        cells[at :: len(columns)] = column[rows].tolist()
-    return (f"{form}\n" * len(rows) % tuple(cells)).split("\n")[:-1]
