@@ -9,6 +9,7 @@ import pytest
 from plugin_helpers import Reader, pack_of
 from sapannot_plugins.common.matrices import MATRICES, matrix
 from sapannot_plugins.common.properties import BLOSUM62, PAM120
+from sapannot_plugins.conservation.alignments import ready_alignments
 from sapannot_plugins.table import Table
 from sapannot_plugins.table.files import table_columns
 
@@ -159,3 +160,17 @@ def test_a_model_stores_what_plugins_fitted_and_needs_its_table(run, tmp_path):
 def test_bad_tables_are_named(small, text, message):
     with pytest.raises(DataError, match=f"mine.tsv.*{message}"):
         with_table(small, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("# STOCKHOLM 1.0\nONE MKRAAGW\nother MKR\n//\n", "not a sound Stockholm file"),
+        ("# STOCKHOLM 1.0\n//\n", "not an alignment"),
+        (">ONE\n>other\n", "no protein of the pack"),
+    ],
+)
+def test_bad_alignments_are_named(small, tmp_path, text, message):
+    (tmp_path / "bad.sto").write_text(text)
+    with pytest.raises(DataError, match=f"bad.sto.*{message}"):
+        list(ready_alignments(small, [str(tmp_path / "bad.sto")]))

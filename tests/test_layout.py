@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from conftest import ROOT
@@ -73,6 +74,16 @@ def test_built_in_plugins_import_only_the_public_api():
     ]
     private = [one for one in imported if one[2] not in public.get(one[1], ())]
     assert len(imported) > 100 and not private
+
+
+def test_the_wheel_lists_every_package():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    packages = {
+        ".".join([name, *file.parent.relative_to(ROOT / folder).parts])
+        for name, folder in settings["package-dir"].items()
+        for file in (ROOT / folder).rglob("__init__.py")
+    }
+    assert packages == set(settings["packages"])
 
 
 def test_a_type_checker_sees_the_public_api(tmp_path):

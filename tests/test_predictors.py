@@ -149,7 +149,7 @@ def test_a_pack_without_tracks_still_gets_scores(registry, pack, name, tmp_path)
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_scores_at_once_with_a_class_and_a_confidence_by_numpy_alone(name):
+def test_scores_at_once_with_a_class_and_a_confidence_without_scikit_learn(name):
     command = ["-X", "importtime", "-m", "sapannot", "score", "--predictor", name, "TP53:C176W"]
     result = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     header, values = (line.split("\t") for line in result.stdout.splitlines()[-2:])
