@@ -88,6 +88,10 @@ def seeded_names(assembly, pick):
             yield f"{gene}{pick.choice(': ')}{coding_name(pick, ends)}"
         for _ in range(40):
             yield f"{gene}:{pick.choice('AGLSPM')}{pick.randint(0, 200)}{pick.choice('AGX*=')}"
+    for gene in ("CACNA1C", "MUTYH", "HBA1", "P69905", "CDKN2A", "GNAS"):
+        protein = assembly.pack.sequence(assembly.pack.find(gene))
+        yield from (f"{gene}:{protein[at]}{at + 1}W" for at in range(0, len(protein), 15))
+    yield "CACNA1C:G406R"
     forms = ["7-{}-{}-{}", "NC_000007.14:{}:{}:{}", "NC_000007.14 {} {} {}", "hg38:7:g.{}{}>{}"]
     for form in [*forms, "chr7_{}_{}/{}", "hg19:7:{}:{}:{}", "Un {} {} {}", "MT:{}{}>{}"] * 30:
         most = pick.choice([1, 1, 3])
@@ -106,6 +110,7 @@ def test_names(annotator, monkeypatch):
     quick = "\n".join(names[np.delete(np.arange(len(names)), left)])
     for part in ("del\n", "dup\n", "ins", "+1", "-2", "c.*", "c.-", "546.5", ">", "=", "7-"):
         assert quick.count(part) > 1, part
+    assert "CACNA1C:G406R" in quick
 
 
 @pytest.mark.parametrize("first", ["7-5-A-T", "=1+1"])

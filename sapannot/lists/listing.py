@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sapannot.consequence.alleles import Alleles
+from sapannot.consequence.effects import NOTE
 from sapannot.consequence.locate import locate, with_transcript_notes
 from sapannot.consequence.table import NONE, Consequences, Row
 from sapannot.genes.assembly import Assembly
@@ -70,6 +71,17 @@ class Listing:
 
     def __len__(self) -> int:
         return len(self.variants)
+
+    def add(self, group: Placed | Changes, other_version: np.ndarray) -> None:
+        """Some of a group's names may be on another version of their transcript."""
+        self.groups.append(group)
+        self.notes[group[0][other_version]] = NOTE["other_version"]
+
+    def missing_rows(self) -> np.ndarray:
+        """Those that are in no group and not finished."""
+        finished = np.array([row.allele for row in self.rows], np.intp)
+        given = np.concatenate([finished, *(group[0] for group in self.groups)])
+        return np.delete(np.arange(len(self)), given)
 
     def add_problem(self, row: int, note: str, detail: str = "", protein: int = NONE) -> None:
         self.rows.append(Row.unplaced(row, note, detail, protein))

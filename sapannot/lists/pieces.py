@@ -4,7 +4,8 @@ A long list has few distinct heads and tails, so each of those is read only once
 """
 
 import re
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,9 +52,10 @@ def _tail(text: str) -> Tail:
     return Tail()
 
 
-@lru_cache(1 << 17)
-def _groups(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:
-    return match.groups("") if (match := pattern.fullmatch(text)) else ()
+@cache
+def _matcher(pattern: re.Pattern[str]) -> Callable[[str], tuple[str, ...]]:
+    """Gives a text's groups, or none. Its memory holds each gene's symbol and accession."""
+    return lru_cache(1 << 16)(lambda text: m.groups("") if (m := pattern.fullmatch(text)) else ())
 
 
 class Heads(NamedTuple):
@@ -66,7 +68,7 @@ class Heads(NamedTuple):
     @classmethod
     def fitting(cls, pattern: re.Pattern[str], rows: np.ndarray, heads: Strings) -> "Heads":
         texts, index = heads.distinct()
-        groups = [_groups(pattern, text) for text in texts]
+        groups = list(map(_matcher(pattern), texts))
         fits = np.fromiter(map(bool, groups), bool, len(groups))
         if not fits.all():
             rows, index = rows[fits[index]], (np.cumsum(fits) - 1)[index[fits[index]]]

@@ -1,26 +1,24 @@
-"""The array path for plain names: alleles as a VCF has them, or one residue.
+"""The array path for alleles as a VCF has them, and the steps that those for other names share.
 
-It takes only the names that it finds right. The resolver reads the rest, and says what is wrong.
+Each takes only the names that it is sure of. The resolver reads the rest, and says what is wrong.
 """
 
-from itertools import chain, starmap
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from sapannot.arrays import expand_ranges, offsets_of, run_starts
 from sapannot.consequence.alleles import Alleles
-from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
 from sapannot.genes.places import CONTIG_SHIFT
 from sapannot.lists.assemblies import needs_assembly, stated_assembly
 from sapannot.lists.bases import contig_number
 from sapannot.lists.listing import with_longer
-from sapannot.lists.pieces import AS_HGVS, AS_SPDI, SAME, Heads, Pieces
+from sapannot.lists.pieces import AS_HGVS, AS_SPDI, Heads, Pieces
 from sapannot.lists.spellings import REFSEQ_CONTIG
-from sapannot.lists.subjects import PlainOption, Subjects
-from sapannot.pipeline import Changes
+from sapannot.lists.subjects import PlainOption
 
 
 class _Contig(NamedTuple):
@@ -74,27 +72,3 @@ def unanimous(row: np.ndarray, site: np.ndarray) -> np.ndarray:
     """For pairs that fit: the first of each row whose pairs are all at one site."""
     first = run_starts(row)
     return np.flatnonzero(first & ~np.isin(row, row[~first & run_starts(site)]))
-
-
-def on_proteins(
-    pieces: Pieces, assembly: Assembly, subjects: Subjects
-) -> tuple[Changes, np.ndarray]:
-    """The names that it reads, and whether each is on another version."""
-    (heads, wild), pack = pieces.on_proteins, assembly.pack
-    row, option = pairs_of(heads, list(starmap(subjects.plain_options, heads.groups)))
-    transcript, protein, wild, position = *option[:2], wild[row], pieces.number[row] - 1
-    stored = pack.residues.take(pack.starts[protein] + position, mode="clip")
-    fit = np.flatnonzero((position <= pack.lengths[protein]) & (stored == wild))
-    # A row that fits several proteins must have one codon on all; -1 less the index is no place.
-    site, first = -1 - fit, run_starts(row[fit])
-    crowded = np.flatnonzero(~(first & np.append(first[1:], True)) & (transcript[fit] >= 0))
-    if len(crowded):
-        on = transcript[fit[crowded]]
-        base = assembly.mapper.cds_start[on] + 3 * position[fit[crowded]]
-        site[crowded] = sum(assembly.mapper.to_genome(on, base + step) for step in (0, 2))
-    at = fit[unanimous(row[fit], site)]
-    at = at[(option.unmoved[at] == NONE) | (3 * position[at] < option.unmoved[at])]
-    new = pieces.new[row[at]]
-    mutant = np.where(new == SAME, wild[at], new).astype(np.intp)
-    changes = Changes(row[at], protein[at], position[at], mutant, transcript[at])
-    return changes, option.other_version[at] > 0

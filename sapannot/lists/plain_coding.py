@@ -1,6 +1,5 @@
 """The array path for `c.` names with one plain edit. `bases.on_transcript` is the plain one."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import BASE_CODES, NO_BASE, reverse_complement
 from sapannot.genes.dna import BORROWED, letters
 from sapannot.lists.coding_pieces import CodingPieces, Positions
-from sapannot.lists.listing import Placed, with_longer
+from sapannot.lists.listing import Listing, Placed, with_longer
 from sapannot.lists.pieces import Heads, Pieces
 from sapannot.lists.plain import pairs_of, unanimous
 from sapannot.lists.strings import Strings, either, joined
@@ -133,10 +132,9 @@ def _read(
     return Placed(row[at], edits.alleles(at), option.transcript[at]), option.other_version[at] > 0
 
 
-def on_transcripts(
-    pieces: Pieces, assembly: Assembly, subjects: Subjects
-) -> Iterator[tuple[Placed, np.ndarray]]:
-    """In batches: the names that it reads, and whether each is on another version."""
+def add_coding_changes(
+    listing: Listing, pieces: Pieces, assembly: Assembly, subjects: Subjects
+) -> None:
     (rows, groups, group), own, names = pieces.on_transcripts
     options = [subjects.coding_options(*one) for one in groups]
     pairs = np.cumsum(np.array(list(map(len, options)))[group])
@@ -146,4 +144,4 @@ def on_transcripts(
         row, option = pairs_of(Heads(own[some], groups, group[some]), options)
         if len(row):
             placed, other_version = _read(assembly, names, row, option)
-            yield placed._replace(rows=rows[own.searchsorted(placed.rows)]), other_version
+            listing.add(placed._replace(rows=rows[own.searchsorted(placed.rows)]), other_version)

@@ -123,8 +123,9 @@ class Resolver:
                 doubtful += [option] * (refusal.note == "ref_unconfirmed" and not name.residues)
         if not found:
             raise next((one for one in refusals if one.note == "parts_disagree"), refusals[0])
-        (_, first), located = found[0], self._residues.located
-        others = [one for one, other in found[1:] if not located(other).is_same(located(first))]
+        first, located = found[0][1], self._residues.located
+        leading = located(first) if found[1:] else first
+        others = [one for one, other in found[1:] if not located(other).is_same(leading)]
         if others := others + doubtful or self._rivals(name, *found[0], allele):
             raise ambiguous(tuple(one.label for one in (found[0][0], *others)))
         return first

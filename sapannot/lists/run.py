@@ -35,6 +35,7 @@ from sapannot.scoring.annotate import Annotations
 # How many lines a chunk may grow by, to close a quoted cell; and how much of a list's top tells
 # whether its names state their assembly.
 _MOST_LINES_IN_CELL, _TOP_BYTES = 100, 1 << 16
+_ENOUGH_LINES = 1000
 _MAY_BE_SPACE = bytes([*range(1, 10), *range(11, 33), *range(128, 256)])
 
 
@@ -80,7 +81,10 @@ def open_list(
     if (stated := survey.by_statement(assemblies)) and not survey.unsaid:
         choices = [stated]
     probe = partial(survey.probe, partial(ahead.alleles, survey))
-    with choosing(choices, chain([first], chunks), probe, counter) as (choice, rest):
+    # Some thousand rows often tell the assembly, and each that is weighed is read twice.
+    is_enough = opening.count(b"\n") > _ENOUGH_LINES and not opening.count(b'"') % 2
+    firsts = filter(None, (opening, first[len(opening) :]) if is_enough else [first])
+    with choosing(choices, chain(firsts, chunks), probe, counter) as (choice, rest):
         assuming = is_open and survey.rests_on_few(choice)
         if not choice.known and (stated := survey.by_statement(assemblies)):
             choice, assuming = stated, True

@@ -13,7 +13,8 @@ from sapannot.genes.assembly import Assembly
 from sapannot.lists import plain
 from sapannot.lists.listing import Listing, Placed
 from sapannot.lists.pieces import Pieces
-from sapannot.lists.plain_coding import on_transcripts
+from sapannot.lists.plain_coding import add_coding_changes
+from sapannot.lists.plain_protein import add_residue_changes
 from sapannot.lists.readings import Reading, Refusal, unreadable
 from sapannot.lists.resolver import Resolver
 from sapannot.lists.spellings import parse
@@ -98,16 +99,11 @@ class VariantReader:
         rows = np.flatnonzero(place >= 0)
         listing = Listing(names, Placed(rows, plain.genome_alleles(pieces, place, rows)))
         listing.notes[unsaid] = self._assumed
-        on_genes: list[tuple[Changes | Placed, np.ndarray]] = []
         if len(rows) < len(names) and len(pieces.on_proteins[0].rows):
-            on_genes.append(plain.on_proteins(pieces, assembly, subjects))
+            add_residue_changes(listing, pieces, assembly, subjects)
         if len(rows) < len(names) and len(pieces.on_transcripts[0].rows):
-            on_genes += on_transcripts(pieces, assembly, subjects)
-        for group, other_version in on_genes:
-            listing.groups.append(group)
-            listing.notes[group[0][other_version]] = NOTE["other_version"]
-        done = np.concatenate([group[0] for group in listing.groups])
-        self.add_one_by_one(listing, np.delete(np.arange(len(names)), done).tolist())
+            add_coding_changes(listing, pieces, assembly, subjects)
+        self.add_one_by_one(listing, listing.missing_rows().tolist())
         return listing
 
     def add_one_by_one(self, listing: Listing, rows: Sequence[int]) -> None:
