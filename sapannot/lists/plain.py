@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sapannot.arrays import expand_ranges, offsets_of, run_starts
+from sapannot.arrays import expand_ranges, offsets_of
 from sapannot.consequence.alleles import Alleles
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import NO_BASE
@@ -66,9 +66,3 @@ def pairs_of(heads: Heads, options: list[list[PlainOption]]) -> tuple[np.ndarray
     table = np.fromiter(chain.from_iterable(chain.from_iterable(options)), np.intp)
     owner, at = expand_ranges(offsets_of(counts)[heads.group], counts[heads.group])
     return heads.rows[owner], PlainOption(*table.reshape(-1, fields).T.take(at, axis=1))
-
-
-def unanimous(row: np.ndarray, site: np.ndarray) -> np.ndarray:
-    """For pairs that fit: the first of each row whose pairs are all at one site."""
-    first = run_starts(row)
-    return np.flatnonzero(first & ~np.isin(row, row[~first & run_starts(site)]))

@@ -14,7 +14,7 @@ from sapannot.genes.dna import BORROWED, letters
 from sapannot.lists.coding_pieces import CodingPieces, Positions
 from sapannot.lists.listing import Listing, Placed, with_longer
 from sapannot.lists.pieces import Heads, Pieces
-from sapannot.lists.plain import pairs_of, unanimous
+from sapannot.lists.plain import pairs_of
 from sapannot.lists.strings import Strings, either, joined
 from sapannot.lists.subjects import PlainOption, Subjects
 
@@ -109,6 +109,12 @@ def _edits(assembly: Assembly, names: CodingPieces, row: np.ndarray, option: Pla
     return _Edits(start, ref, alt, refused, placed, gives & same, gives & ~known)
 
 
+def _unanimous(row: np.ndarray, site: np.ndarray) -> np.ndarray:
+    """For pairs that fit: the first of each row whose pairs are all at one site."""
+    first = run_starts(row)
+    return np.flatnonzero(first & ~np.isin(row, row[~first & run_starts(site)]))
+
+
 def _read(
     assembly: Assembly, names: CodingPieces, row: np.ndarray, option: PlainOption
 ) -> tuple[Placed, np.ndarray]:
@@ -120,7 +126,7 @@ def _read(
     site = np.where(
         doubtful[left], -1 - left, edits.place[left] * _LONGEST_EDIT + edits.ref.size[left]
     )
-    at = left[unanimous(row[left], site)]
+    at = left[_unanimous(row[left], site)]
     base = _coding_bases(assembly, option.transcript[at], names.last.take(row[at]))
     confirmed = edits.confirmed[at] & (option.has_usual_start[at] > 0)
     numbered = np.where(option.unmoved[at] == NONE, confirmed, base.clip(0) < option.unmoved[at])

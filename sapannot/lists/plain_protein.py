@@ -6,16 +6,16 @@ from operator import itemgetter
 
 import numpy as np
 
-from sapannot.arrays import run_starts
+from sapannot.arrays import among, run_starts
 from sapannot.consequence.table import NONE
 from sapannot.genes.assembly import Assembly
 from sapannot.genes.codons import RESIDUE_OF_CODON, codon_numbers, complemented
 from sapannot.genes.dna import BORROWED
 from sapannot.lists.listing import Listing
 from sapannot.lists.pieces import SAME, Heads, Pieces
-from sapannot.lists.plain import pairs_of, unanimous
+from sapannot.lists.plain import pairs_of
 from sapannot.lists.readings import Refusal, ambiguous
-from sapannot.lists.subjects import Subjects
+from sapannot.lists.subjects import PlainOption, Subjects
 from sapannot.pipeline import Changes
 
 
@@ -25,12 +25,28 @@ def _codons(assembly: Assembly, transcript: np.ndarray, position: np.ndarray) ->
     return np.array([assembly.mapper.to_genome(transcript, base + step) for step in range(3)])
 
 
-def _genome_residues(assembly: Assembly, transcript: np.ndarray, places: np.ndarray) -> np.ndarray:
-    bases = assembly.dna.at(places.ravel()).reshape(3, -1) & ~np.uint8(BORROWED)
-    codons = codon_numbers(
-        np.array([complemented(one, assembly.minus[transcript]) for one in bases])
-    )
+def _genome_residues(
+    assembly: Assembly, transcript: np.ndarray, position: np.ndarray
+) -> np.ndarray:
+    bases = assembly.dna.at(_codons(assembly, transcript, position).ravel()) & ~np.uint8(BORROWED)
+    codons = codon_numbers(complemented(bases.reshape(3, -1), assembly.minus[transcript]))
     return RESIDUE_OF_CODON[assembly.mitochondrial[transcript].astype(np.intp), codons]
+
+
+def _are_same(
+    assembly: Assembly, option: PlainOption, position: np.ndarray, *sides: np.ndarray
+) -> np.ndarray:
+    """`Reading.is_same`, for two arrays of pairs."""
+    proteins, transcripts = (
+        [column[at] for at in sides] for column in (option.protein, option.transcript)
+    )
+    position = position[sides[0]]
+    one, two = (np.array(assembly.pack.shared(protein, position)) for protein in proteins)
+    same = (one == two).all(0)
+    placed = np.flatnonzero((np.minimum(*transcripts) >= 0) & (proteins[0] != proteins[1]))
+    one, two = (_codons(assembly, own[placed], position[placed]) for own in transcripts)
+    same[placed] = (one == two).all(0)
+    return same
 
 
 def _refusals(
@@ -55,28 +71,20 @@ def add_residue_changes(
     transcript, protein, wild, position = *option[:2], wild[row], pieces.number[row] - 1
     inside = position <= pack.lengths[protein]
     fits = inside & (pack.residues.take(pack.starts[protein] + position, mode="clip") == wild)
-    # Isoforms agree where they have one codon. Below 0, each pair has a site of its own.
-    site, first = -1 - np.arange(len(row)), run_starts(row)
-    crowded = np.flatnonzero(~(first & np.append(first[1:], True)) & inside & (transcript >= 0))
-    if len(crowded):
-        places = _codons(assembly, transcript[crowded], position[crowded])
-        site[crowded] = np.where(fits[crowded], places.sum(0), site[crowded])
-        # A name that fits only the genome's residue takes a closer look.
-        fits[crowded] |= _genome_residues(assembly, transcript[crowded], places) == wild[crowded]
-        fits[np.isin(row, row[crowded][fits[crowded] & (site[crowded] < 0)])] = False
+    # A name that fits an isoform only by the genome's residue is left to the resolver.
+    other = np.flatnonzero(~fits & inside & (transcript >= 0))
+    if len(other := other[among(row[other], row[fits])]):
+        by_genome = _genome_residues(assembly, transcript[other], position[other]) == wild[other]
+        fits &= ~among(row, row[other[by_genome]])
     fit = np.flatnonzero(fits)
-    at = fit[unanimous(row[fit], site[fit])]
-    several = fit[~np.isin(row[fit], row[at])]
-    if len(several):
-        leader = several[row[several].searchsorted(row[several])]
-        differs = site[several] != site[leader]
-        # Genes that make one protein, and proteins without a transcript, are compared otherwise.
-        unsure = differs & (
-            (protein[several] == protein[leader]) | (np.minimum(site[several], site[leader]) < 0)
-        )
-        listed = (differs | (several == leader)) & ~np.isin(row[several], row[several][unsure])
-        for number, refusal in _refusals(heads, subjects, row, several[listed]):
+    at, later = fit[first := run_starts(row[fit])], fit[~first]
+    if len(later):
+        leader = at[row[at].searchsorted(row[later])]
+        differs = ~_are_same(assembly, option, position, later, leader)
+        choices = np.union1d(leader[differs], later[differs])
+        for number, refusal in _refusals(heads, subjects, row, choices):
             listing.add_problem(number, refusal.note, refusal.detail)
+        at = at[~among(at, choices)]
     at = at[(option.unmoved[at] == NONE) | (3 * position[at] < option.unmoved[at])]
     new = pieces.new[row[at]]
     mutant = np.where(new == SAME, wild[at], new).astype(np.intp)
