@@ -113,7 +113,7 @@ def test_names(annotator, monkeypatch):
     assert "CACNA1C:G406R" in quick
 
 
-@pytest.mark.parametrize("first", ["7-5-A-T", "=1+1"])
+@pytest.mark.parametrize("first", ["7-5-A-T", "=1+1", "7\t5\tA\tT"])
 def test_rows_far_from_exons(annotator, first):
     pick, assembly = random.Random(2), annotator.assembly("GRCh38")
     names = [first, "BRAF:V600E", "7-140753336-A-T", "Un-5-A-T", "7-5-A-AT", "7-117639961-C-T"]

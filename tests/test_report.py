@@ -56,6 +56,10 @@ def test_the_tiers_and_their_order(report):
     assert "1 left out: no change of a protein" in str(report.list.tally)
 
 
+def test_a_file_of_silent_changes_gives_an_empty_list(report):
+    assert not report(SILENT, "7 5 A T") and report.list.tally.losses()[0][0] == 1
+
+
 def test_it_ranks_without_the_annotation_plugins(report):
     bare = Context(plugins=Registry([], ["known", "gene"]))
     rows = report(SICKLE, V600G, SPLICE, context=bare)

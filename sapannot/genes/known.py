@@ -162,10 +162,13 @@ class Known:
         row, change = _between(keys, change_keys(residue, 0), 1 << _RESIDUE_BITS)
         return row, keys[change] % (1 << _RESIDUE_BITS), entries[change]
 
+    @cached_property
+    def _genes(self) -> dict[bytes, int]:
+        return {name: at for at, name in enumerate(self._array("gene").tolist())}
+
     def gene(self, symbol: str, most: int | None = None) -> tuple[int, list[str]]:
         """How many of a gene's entries are pathogenic, and their diseases, the commonest first."""
-        genes, name = self._arrays.get("gene", np.empty(0, "S1")), symbol.encode()
-        if (at := int(genes.searchsorted(name))) == len(genes) or genes[at] != name:
+        if (at := self._genes.get(symbol.encode())) is None:
             return 0, []
         count, diseases = (self._arrays[key].item(at) for key in ("gene_count", "gene_diseases"))
         return count, self._diseases(diseases, most)

@@ -28,7 +28,7 @@ class _Edits(NamedTuple):
     refused    the resolver would surely refuse it
     placed     `place`, `ref` and `alt` are what the resolver would give, unless it refuses
     confirmed  the stored bases are all known, and those that the name gives
-    unknown    the name gives bases that are not all stored
+    unknown    the name gives a base that is not stored
     """
 
     place: np.ndarray
@@ -105,7 +105,7 @@ def _edits(assembly: Assembly, names: CodingPieces, row: np.ndarray, option: Pla
     alt = joined(new, ref.only(doubled), ref.only(doubled)) if doubled.any() else new
     # A stored base that is the new one may be borrowed, which leaves the name in doubt.
     refused |= placed & known & gives & ~same & ~stored.equal(alt)
-    placed &= np.where(gives, same | ~known, known) & ~ref.equal(alt)
+    placed &= np.where(gives, same | (~known & (size == 1)), known) & ~ref.equal(alt)
     return _Edits(start, ref, alt, refused, placed, gives & same, gives & ~known)
 
 
@@ -123,10 +123,9 @@ def _read(
     left = np.flatnonzero(~edits.refused)
     # A pair that is not placed has a site of its own, as has one that its protein may refuse.
     doubtful = ~edits.placed | (edits.unknown & (option.protein >= 0))
-    site = np.where(
-        doubtful[left], -1 - left, edits.place[left] * _LONGEST_EDIT + edits.ref.size[left]
-    )
-    at = left[_unanimous(row[left], site)]
+    site = edits.place * (_LONGEST_EDIT + 1) + edits.ref.size
+    site = np.where(doubtful, -1 - np.arange(len(site)), site)
+    at = left[_unanimous(row[left], site[left])]
     base = _coding_bases(assembly, option.transcript[at], names.last.take(row[at]))
     confirmed = edits.confirmed[at] & (option.has_usual_start[at] > 0)
     numbered = np.where(option.unmoved[at] == NONE, confirmed, base.clip(0) < option.unmoved[at])
@@ -144,9 +143,8 @@ def add_coding_changes(
     (rows, groups, group), own, names = pieces.on_transcripts
     options = [subjects.coding_options(*one) for one in groups]
     pairs = np.cumsum(np.array(list(map(len, options)))[group])
-    for some in np.split(
-        np.arange(len(rows)), np.flatnonzero(run_starts(pairs // _MOST_PAIRS))[1:]
-    ):
+    cuts = np.flatnonzero(np.diff(pairs // _MOST_PAIRS)) + 1
+    for some in np.split(np.arange(len(rows)), cuts):
         row, option = pairs_of(Heads(own[some], groups, group[some]), options)
         if len(row):
             placed, other_version = _read(assembly, names, row, option)

@@ -34,9 +34,10 @@ def table_text(
     context: Context, assembly: Assembly, listing: Listing, summary: Summary
 ) -> bytes | memoryview:
     """The rows are counted in `summary`. Most of a genome's have nothing to say, and are spared
-    the fields, unless a plugin looks everywhere or a name needs a spreadsheet's escape."""
+    the fields, unless a plugin looks everywhere or a name must be escaped."""
     names = listing.variants
-    listing.sparse = not context.annotators.everywhere and names.first_bytes().tobytes().isalnum()
+    is_safe = names.first_bytes().tobytes().isalnum() and b"\t" not in bytes(names.text)
+    listing.sparse = is_safe and not context.annotators.everywhere
     scored = context.annotate(listing, assembly)
     summary.records += len(listing)
     summary.count(scored, assembly)

@@ -1,9 +1,8 @@
 """From a VCF to its short list: which alleles stay, who carries them, and in which order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import compress, groupby, repeat
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,20 +10,22 @@ import numpy as np
 
 from sapannot.context import Context
 from sapannot.files import StrPath
-from sapannot.output import text
 from sapannot.output.fields import fields
 from sapannot.report import inheritance
-from sapannot.report.annotated import Values, annotated, failed
+from sapannot.report.annotated import annotated, failed
 from sapannot.report.batches import Receiver
 from sapannot.report.calls import Calls, read_calls
+from sapannot.report.candidates import Candidate, candidates
 from sapannot.report.filters import Frequencies, Panel
 from sapannot.report.inheritance import Origin
-from sapannot.report.ranking import JUDGED, Tier, Verdict, genes_of, is_assessed, judged, order
+from sapannot.report.ranking import Tier, Verdict, genes_of, order
 from sapannot.report.samples import Carrier, Samples
 from sapannot.report.tally import Exit, Tally, columns_of, first_exit
 from sapannot.scoring.annotate import Annotations
 from sapannot.vcf.byte_scan import slices
 from sapannot.vcf.scan import FIXED_COLUMNS, RecordAlleles, Records
+
+_OWN_CELLS = ("variant", "id", "quality", "filter")
 
 
 class Selection(NamedTuple):
@@ -49,26 +50,6 @@ class _Entry(NamedTuple):
     cells: str
 
 
-class _Candidate(NamedTuple):
-    """An ALT, from 1, of a chunk's `record`. `row` has its text for each key, and `values` only
-    those that the list itself reads."""
-
-    record: int
-    alt: int
-    row: tuple[str, ...]
-    values: Values
-    verdict: Verdict
-
-
-def _given(columns: Sequence[str], texts: Sequence[str]) -> Values:
-    return dict(compress(zip(columns, texts, strict=True), texts))
-
-
-@lru_cache(1 << 14)
-def _verdict(columns: tuple[str, ...], texts: tuple[str, ...]) -> Verdict | None:
-    return judged(values) if is_assessed(values := _given(columns, texts)) else None
-
-
 class ShortList:
     """`rows` gives the cells of `columns`, and `tally` counts what stayed and what left."""
 
@@ -85,71 +66,60 @@ class ShortList:
             self.tally = Tally(self.panel.unknown if self.panel else ())
             own = [*self.samples.columns, *["frequency"] * bool(selection.frequency_keys)]
             self.columns = columns_of(context.keys, own)
-            made = [
-                "",
-                *(key.column for key in context.keys),
-                "variant",
-                "frequency" * bool(selection.frequency_keys),
-            ]
-            made += ["id", "quality", "filter", *self.samples.call_columns]
-            at = {column: index for index, column in enumerate(made)}
-            #: Puts the cells of a row, as `_consider` makes them, into the order of `columns`.
-            self._arranged = itemgetter(*(at.get(column, 0) for column in self.columns))
+            self._arranged = self._arrangement()
             for _ in vcf.batches:
                 pass
         self.frequencies.check(self.name)
         self._find_compounds()
         self._entries.sort(key=self._place)
 
+    def _arrangement(self) -> Callable[[Sequence[str]], Sequence[str]]:
+        """From the cells that `_consider` makes to those of `columns`. The first is empty."""
+        made = ["", *(key.column for key in self._context.keys), *_OWN_CELLS]
+        made += ["frequency"] * bool(self.selection.frequency_keys) + self.samples.call_columns
+        at = {column: index for index, column in enumerate(made)}
+        return itemgetter(*(at.get(column, 0) for column in self.columns))
+
     def _count(self, records: Records) -> None:
         self.tally.count_structural(records.text)
 
-    def _candidates(self, scored: Annotations, alts: RecordAlleles) -> Iterator[_Candidate]:
-        """Most alleles near an exon change no protein, and are only counted."""
-        found = fields(scored, self.choice.assembly, self._context.features)
-        columns = [key.column for key in self._context.keys]
-        judging = tuple(column for column in JUDGED if column in columns)
-        texts = (text.column(found[columns.index(column)]) for column in judging)
-        verdicts = list(map(_verdict, repeat(judging), zip(*texts, strict=True)))
-        tiers = np.array([verdict.tier if verdict else 0 for verdict in verdicts])
-        silent = (tiers == Tier.no_protein_change) & (not self.selection.everything)
-        self.tally.left[Exit.no_protein_change] += int(silent.sum())
-        if not len(chosen := np.flatnonzero((tiers > 0) & ~silent)):
-            return
-        table = dict(zip(columns, map(text.column, text.taken(found, chosen)), strict=True))
-        read = [
-            name for name in ("gene", "other", "loeuf", *self.frequencies.columns) if name in table
-        ]
-        alleles = scored.alleles[chosen]
-        yield from map(
-            _Candidate,
-            alts.record[alleles].tolist(),
-            (alts.number[alleles] + 1).tolist(),
-            zip(*table.values(), strict=True),
-            map(_given, repeat(read), zip(*map(table.get, read), strict=True)),
-            filter(None, map(verdicts.__getitem__, chosen.tolist())),
-        )
-
     def _add(self, scored: Annotations, alts: RecordAlleles) -> None:
-        by_record = groupby(self._candidates(scored, alts), itemgetter(0))
-        found, source = {record: list(own) for record, own in by_record}, alts.source
-        lines = slices(source.text, source.starts[list(found)], source.ends[list(found)])
+        context, source = self._context, alts.source
+        columns = [key.column for key in context.keys]
+        every = dict(
+            zip(columns, fields(scored, self.choice.assembly, context.features), strict=True)
+        )
+        wanted = ["gene", "other", "loeuf", *self.frequencies.columns]
+        found, silent = candidates(every, wanted, self.selection.everything)
+        self.tally.left[Exit.no_protein_change] += silent
+        if not found:
+            return
+        alleles = scored.alleles[[one.index_in_batch for one in found]]
+        numbers, counts = np.unique(alts.record[alleles], return_counts=True)
+        lines = slices(source.text, source.starts[numbers], source.ends[numbers])
         records = [bytes(line).rstrip(b"\r").split(b"\t", FIXED_COLUMNS) for line in lines]
-        samples = len(self.samples.names)
-        every = read_calls(records, samples, self.name) if samples and records else repeat(None)
-        for cells, own, calls in zip(records, found.values(), every, strict=False):
+        samples, left = (
+            len(self.samples.names),
+            zip(found, alts.number[alleles].tolist(), strict=True),
+        )
+        calls = read_calls(records, samples, self.name) if samples else repeat(None)
+        for cells, count, own in zip(records, counts.tolist(), calls, strict=False):
             fixed = b"\t".join(cells[:FIXED_COLUMNS]).decode(errors="replace").replace("\0", "?")
-            for candidate in own:
-                self._consider(fixed.split("\t"), candidate, calls)
+            for candidate, number in islice(left, count):
+                self._consider(fixed.split("\t"), number + 1, candidate, own)
 
-    def _consider(self, fixed: list[str], candidate: _Candidate, calls: Calls | None) -> None:
+    def _consider(
+        self, fixed: list[str], alt: int, candidate: Candidate, calls: Calls | None
+    ) -> None:
+        """ALTs count from 1."""
         contig, position, name, ref, alt_column, quality, passed, info = fixed
-        (_, alt, row, values, verdict), alts, selection = (
-            candidate,
+        _, verdict, row, values = candidate
+        alts, selection, genes, frequency = (
             alt_column.split(","),
             self.selection,
+            genes_of(values),
+            None,
         )
-        genes, frequency = genes_of(values), None
         if selection.frequency_keys:
             frequency = self.frequencies(values, info, alt, len(alts))
         common = frequency is not None and frequency > selection.max_frequency
@@ -168,14 +138,11 @@ class ShortList:
             return
         if common:
             verdict = verdict._replace(reason=f"{verdict.reason}; frequency {frequency:g}")
-        variant, shown = (
-            f"{contig}-{position}-{ref}-{alts[alt - 1]}",
-            f"{frequency:g}" if frequency is not None else "",
-        )
-        given = ["" if cell == "." else cell for cell in (name, quality, passed)]
-        cells = "\0".join(
-            self._arranged(["", *row, variant, shown, *given, *self.samples.cells(carriers)])
-        )
+        made = ["", *row, f"{contig}-{position}-{ref}-{alts[alt - 1]}"]
+        made += ["" if cell == "." else cell for cell in (name, quality, passed)]
+        if selection.frequency_keys:
+            made.append("" if frequency is None else f"{frequency:g}")
+        cells = "\0".join(self._arranged([*made, *self.samples.cells(carriers)]))
         kept = carriers if self.samples.people else ()
         self._entries.append(_Entry(leaves, verdict, order(verdict, values), genes, kept, cells))
 
