@@ -1,5 +1,7 @@
 """The language track's build, on a small ESM model with random weights."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -76,8 +78,18 @@ def to_proline(batch):
     return batch.mutant == sapannot.AMINO_ACIDS.index("P")
 
 
-def test_learns_from_other_genes_only_and_resumes(pack, model, tmp_path):
-    first = build(pack, tmp_path, model, to_proline)
+@pytest.fixture(scope="module")
+def coded(pack, model, tmp_path_factory):
+    return build(pack, tmp_path_factory.mktemp("coded"), model, to_proline).cache
+
+
+def copy_of(coded, folder):
+    shutil.copytree(coded, folder, dirs_exist_ok=True)
+    return sapannot.Builder(folder / "pack", sapannot.Workers(), folder)
+
+
+def test_learns_from_other_genes_only_and_resumes(pack, model, coded, tmp_path):
+    first = copy_of(coded, tmp_path)
     batch, before = log_odds(first, 0)
     assert before[to_proline(batch)].mean() > before[~to_proline(batch)].mean() + 2
     cached = {file: file.stat().st_mtime_ns for file in tmp_path.glob("*/*.npy")}
@@ -108,8 +120,56 @@ def test_long_proteins_go_in_windows(model, pack):
     from sapannot_plugins.language import esm
 
     sequence = pack.sequence(pack.find("BRCA1"))[:1100]
-    whole, first = (esm._embed(model, "cpu", part) for part in (sequence, sequence[:600]))
+    whole, first = (
+        esm._embed(model, "cpu", "float32", part) for part in (sequence, sequence[:600])
+    )
     assert whole.shape == (1100, 32) and np.array_equal(whole[:500], first[:500])
+
+
+def test_precisions_and_the_cache_keep_the_embedding(model, pack, tmp_path):
+    from sapannot_plugins.language import esm
+
+    protein = pack.find("INS")
+    exact = esm._embed(model, "cpu", "float32", pack.sequence(protein))
+    read = {}
+    for precision in esm.PRECISIONS:
+        (tmp_path / precision).mkdir()
+        builder = sapannot.Builder(pack.path, sapannot.Workers(), tmp_path / precision)
+        embeddings = esm.Embeddings(builder, {"esm": model, "esm-precision": precision})
+        embeddings.compute([protein])
+        read[precision] = embeddings.read(protein).numpy()
+        assert np.array_equal(embeddings.read(protein, slice(5, 9)), read[precision][5:9])
+    assert (np.abs(read["float32"] - exact) <= np.ptp(exact, axis=0) / 500).all()
+    assert 0 < np.abs(read["bfloat16"] - read["float32"]).max() < 0.1
+
+    (file,) = (tmp_path / precision).glob("*/*.npy")
+    assert file.stat().st_size < 1.2 * exact.size
+    np.save(file, earlier := exact.astype(np.float16))
+    assert np.array_equal(embeddings.read(protein), earlier)
+    with pytest.raises(sapannot.UsageError, match="float32 or bfloat16"):
+        esm.Embeddings(builder, {"esm": model, "esm-precision": "int8"})
+
+
+@pytest.mark.skipif(not shutil.which("diamond"), reason="needs DIAMOND")
+def test_new_codes_get_the_packs_adjustment(pack, model, coded, tmp_path, capsys):
+    from sapannot_plugins.language import adjust
+    from sapannot_plugins.language.build import build_tracks
+
+    builder = copy_of(coded, tmp_path)
+    track, span = builder.pack.track("language"), builder.pack.span(0)
+    codes = {name: values.copy() for name, values in track.residues.items()}
+    # An adjustment that is only an intercept, of one unit of log-odds or four steps of the code.
+    scales = pack.track("language").tables[adjust.SCALES]
+    weights = np.pad(np.ones((5, 1), np.float32), ((0, 0), (scales.shape[1], 0)))
+    tables = track.tables | {adjust.SCALES: scales, adjust.WEIGHTS: weights}
+    gapped = codes | {"level": codes["level"] * (np.arange(len(codes["level"])) > 50)}
+    (tmp_path / "h.fa").write_text(f">h\n{builder.pack.sequence(0)}\n")
+    for extra, steps in (({"adjust-homologs": tmp_path / "h.fa"}, 4), ({}, 0)):
+        builder.add_track("language", gapped, tables, track.meta, track.origin)
+        build_tracks(builder, {"esm": model, **extra})
+        moved = builder.pack.track("language").residues["level"] - codes["level"]
+        assert (moved[span] == steps).all() and not moved[span.stop :].any()
+        assert ("lack the adjustment" in capsys.readouterr().err) == (not extra)
 
 
 def test_scoring_never_imports_the_heavy_libraries(run):

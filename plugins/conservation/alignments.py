@@ -27,7 +27,8 @@ from sapannot import (
 from ..common.user_files import files_in
 
 GAP = len(AMINO_ACIDS)
-_SEARCH = "--more-sensitive --max-target-seqs 400 --evalue 1e-3 --masking 0 --outfmt 6"
+_SEARCH = "--evalue 1e-3 --masking 0 --outfmt 6"
+_DEEP, _CLOSE = "--more-sensitive --max-target-seqs 400", "--max-target-seqs 100"
 # Where no hit has the protein's accession, the best is still taken for itself if this identical.
 _SELF_IDENTITY = 98
 _NEARLY_BEST = 0.97
@@ -76,13 +77,14 @@ def _diamond(*arguments: object) -> None:
         raise DataError(f"DIAMOND failed: {result.stderr.strip().rpartition(chr(10))[2]}")
 
 
-def search(builder: Builder, homologs: str, proteins: Sequence[int]) -> Path:
-    """DIAMOND's hits for some proteins. They are kept in the cache."""
+def search(builder: Builder, homologs: str, proteins: Sequence[int], close: bool = False) -> Path:
+    """DIAMOND's hits for some proteins; with `close`, only those that a quick search finds. They
+    are kept in the cache."""
     with open(homologs, "rb") as file:
         key = hashlib.file_digest(file, "sha256")
     text = "".join(f">{protein}\n{builder.pack.sequence(protein)}\n" for protein in proteins)
     key.update(text.encode())
-    hits = builder.cache / f"homologs-{key.hexdigest()[:20]}.tsv"
+    hits = builder.cache / f"{'close-' * close}homologs-{key.hexdigest()[:20]}.tsv"
     if not hits.exists():
         with tempfile.TemporaryDirectory(dir=builder.cache) as folder:
             queries, database, found = (Path(folder, name) for name in ("queries", "db", "hits"))
@@ -90,7 +92,8 @@ def search(builder: Builder, homologs: str, proteins: Sequence[int]) -> Path:
             threads = ("--threads", builder.workers.count)
             _diamond("makedb", "--in", Path(homologs).absolute(), "--db", database, *threads)
             files = ("--query", queries, "--db", database, "--out", found)
-            _diamond("blastp", *files, *threads, *_SEARCH.split(), *_FIELDS.split())
+            options = f"{_CLOSE if close else _DEEP} {_SEARCH} {_FIELDS}".split()
+            _diamond("blastp", *files, *threads, *options)
             found.replace(hits)
     return hits
 

@@ -34,18 +34,34 @@ class Language(FeaturePlugin):
     options = (
         Option(
             "esm",
-            "code proteins that lack it, with facebook/esm2_t30_150M_UR50D",
+            "an ESM-2 model: the pack's, to code proteins that lack it, or any for a new encoder",
             True,
             metavar="MODEL",
         ),
         Option("device", "where ESM-2 runs: cpu, cuda or mps", True, metavar="NAME"),
+        Option("esm-precision", "float32 or bfloat16; by default the faster", True, metavar="TYPE"),
         Option("encoder-labels", "fit a new encoder on these labels", True, many=True),
         Option("encoder-scans", "and on mutational scans, with a column `fitness`", True),
         Option("encoder-accessibility", "and on a table of uniprot, pos, aa, rsa", True),
         Option("encoder-secondary", "and on a table of uniprot, dssp8", True),
+        Option("adjust-homologs", "protein FASTA, to adjust codes by rates of change", True),
+        Option("adjust-labels", "fit that adjustment on these labels", True, many=True),
     )
 
     def build(self, builder: Builder) -> None:
+        given, labels = self.settings, self.settings.get("adjust-labels")
+        if labels and "adjust-homologs" not in given:
+            raise UsageError("--adjust-labels needs --adjust-homologs")
+        if given.keys() == {"adjust-homologs"}:
+            raise UsageError("--adjust-homologs needs --adjust-labels or --esm")
+        if given.keys() - {"adjust-labels", "adjust-homologs"}:
+            self._code(builder)
+        if labels:
+            from .adjust import adjust_track
+
+            adjust_track(builder, given["adjust-homologs"], labels)
+
+    def _code(self, builder: Builder) -> None:
         try:
             from .build import build_tracks
         except ModuleNotFoundError as error:

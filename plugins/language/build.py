@@ -8,12 +8,14 @@ import numpy as np
 from sapannot import Builder, DataError, Pack, UsageError, gene_folds, gene_names
 
 from ..common.codebook import fit_codebook, quantise
+from ..common.user_files import say
 from ..conservation.track import TRACK as CONSERVATION
+from .adjust import WEIGHTS, Adjuster
 from .esm import Embeddings
 from .fit import STRUCTURE_TEST_FOLD, fit_encoder
-from .networks import FOLDS, RESIDUES, Encoder
+from .networks import RESIDUES, Encoder
 from .targets import read_targets
-from .track import LEVELS, SHAPES, TRACK
+from .track import FOLDS, LEVELS, SHAPES, TRACK
 
 STRUCTURE = "structure"
 _ACCESSIBILITY_STEPS = 14
@@ -82,20 +84,21 @@ def build_tracks(builder: Builder, settings: Mapping[str, Any]) -> None:
     if refit:
         origins, proteins = dict.fromkeys((TRACK, STRUCTURE)), list(range(len(pack)))
         arrays = {name: builder.blank() for name in ("level", *SHAPES, "rsa", "secondary")}
-        embeddings = Embeddings(builder, settings["esm"], settings.get("device", "cpu"))
+        embeddings = Embeddings(builder, settings)
         tables = _new_encoder(builder, embeddings, settings)
     else:
         stored = {name: pack.track(name) for name in (TRACK, STRUCTURE)}
         if settings.get("esm") != stored[TRACK].meta["model"]:
             raise UsageError(
-                f"the pack's encoder was fitted to --esm {stored[TRACK].meta['model']}"
+                f"the pack's encoder was fitted to --esm {stored[TRACK].meta['model']}; another"
+                " model needs a new one, from --encoder-labels"
             )
         origins = {name: track.origin for name, track in stored.items()}
         tables = stored[TRACK].tables
         arrays = {k: v.copy() for track in stored.values() for k, v in track.residues.items()}
         wanting = pack.track(CONSERVATION).known(slice(None)) & (arrays["level"] == 0)
         proteins = np.flatnonzero(np.logical_or.reduceat(wanting, pack.starts[:-1])).tolist()
-        embeddings = Embeddings(builder, settings["esm"], settings.get("device", "cpu"))
+        embeddings = Embeddings(builder, settings)
         embeddings.compute(proteins)
     coder, shapes = _Coder(pack, embeddings, tables), tables["shapes"].astype(np.float32)
     for protein, (level, rest, codes) in zip(
@@ -107,6 +110,11 @@ def build_tracks(builder: Builder, settings: Mapping[str, Any]) -> None:
             codes[name], rest = quantise(table, pack.residues[span], rest)
         for name, values in codes.items():
             arrays[name][span] = values
+    if WEIGHTS in tables and proteins:
+        if homologs := settings.get("adjust-homologs"):
+            arrays["level"] = Adjuster(builder, arrays, shapes, homologs, proteins).levels(tables)
+        else:
+            say("without --adjust-homologs, the new codes lack the adjustment that the others have")
     structure = {name: arrays.pop(name) for name in ("rsa", "secondary")}
     meta = {
         "model": settings["esm"],

@@ -12,8 +12,9 @@ from sapannot import Pack, Substitutions, gene_folds
 
 from ..conservation.track import IDENTITIES, read_sites
 from .esm import Embeddings
-from .networks import COMPONENTS, FOLDS, Encoder, Judge, Sites
+from .networks import COMPONENTS, Encoder, Judge, Sites
 from .targets import NO_STATE, Targets
+from .track import FOLDS
 
 _CROP, _CROPS, _CROPS_WITH_STRUCTURE = 64, 12, 4
 _MOST_READER_STEPS, _READER_EPOCHS = 5000, 10

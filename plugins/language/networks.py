@@ -15,10 +15,11 @@ from sapannot import AMINO_ACIDS, Pack
 
 from ..common import properties
 from ..conservation.track import read_sites
-from .esm import Embeddings
+from .esm import Embeddings, has_bfloat16
+from .track import FOLDS
 
 RESIDUES = len(AMINO_ACIDS)
-FOLDS, JUDGES_PER_FOLD = 5, 2
+JUDGES_PER_FOLD = 2
 # Principal components kept of the site's embedding, of its window's mean and of its protein's.
 COMPONENTS = (128, 32, 16)
 _NEIGHBOURS = (-4, -3, -2, -1, 1, 3, 4)
@@ -37,7 +38,7 @@ _PAIR_TRAITS = torch.tensor(
 
 def half_precision() -> Any:
     """Several times faster where the processor has bfloat16, and far slower where it has not."""
-    return torch.autocast("cpu", torch.bfloat16, torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, has_bfloat16("cpu"))
 
 
 def padded(rows: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ import numpy as np
 
 TRACK = "language"
 LEVELS = np.arange(-7, 9, 0.25, dtype=np.float32)
+FOLDS = 5
 SHAPES = ("shape0", "shape1")
 # For a change back to the stored residue, where the genome has another: as harmless as any.
 REVERSION = LEVELS[0]
