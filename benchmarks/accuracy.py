@@ -1,25 +1,30 @@
-"""What each plugin contributes, and how much folds by protein family cost.
+"""What each plugin contributes, what folds by family cost, and whether interfaces can be predicted.
 
 Usage: python benchmarks/accuracy.py plugins TEST LABELS...
        python benchmarks/accuracy.py families CACHE TEST LABELS...
+       python benchmarks/accuracy.py contacts CACHE PDB_RESIDUES
 
-Both train on LABELS in five folds and score each row of TEST while its fold is held out.
+The first two train on LABELS in five folds and score each row of TEST while its fold is held out.
 `families` fits the encoder's judges anew, from the embeddings in the CACHE of `sapannot build`.
+`contacts` learns the column `interface` of a table of residues in five folds, from the stored
+tracks, and then from the embeddings of the shortest proteins, which it adds to the CACHE.
 """
 
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 import sapannot
 from sapannot.learn import evaluate
-from sapannot.learn.labels import map_labels
+from sapannot.learn.labels import Labelled, map_labels
 from sapannot.learn.metrics import auroc, balanced_weights
 from sapannot.scoring.features import feature_matrix
 from sapannot.scoring.model import predict
 
 ADDITIONS = ("structure.predicted_*", "sites", "interaction", "substitution", "motif")
+EMBEDDED_RESIDUES = 70_000
 
 
 def report(name, test, scores):
@@ -51,6 +56,10 @@ def plugins(context, test, data):
             )
             scores[rows] = predict(predictor, state, feature_matrix(columns, test.batch[rows]))
         report(name, test, scores)
+        if name == "default":
+            for fold in range(folds.max() + 1):
+                rows = folds[test.batch.protein] == fold
+                report(f"default, fold {fold}", test.take(rows), scores[rows])
 
 
 def family_folds(context):
@@ -70,13 +79,13 @@ def family_folds(context):
     ]
 
 
-def families(context, cache, test, data):
+def families(context, folder, test, data):
     import torch
     from sapannot_plugins.language import esm, fit, networks
 
     pack, track = context.pack, context.pack.track("language")
-    builder = sapannot.Builder(pack.path, sapannot.Workers(), Path(cache))
-    embeddings = esm.Embeddings(builder, track.meta["model"], "cpu")
+    builder = sapannot.Builder(pack.path, sapannot.Workers(), Path(folder))
+    embeddings = esm.Embeddings(builder, {"esm": track.meta["model"]})
     encoder = networks.Encoder.from_tables(embeddings.width, track.tables)
     both = np.concatenate(
         [[t.batch.protein, t.batch.position, t.batch.wild, t.batch.mutant] for t in (data, test)], 1
@@ -109,12 +118,71 @@ def families(context, cache, test, data):
         report(f"one judge, folds by {name}", test, scores[len(data.labels) :])
 
 
+def read_contacts(pack, path):
+    """The protein, position and flag of each residue that fits the pack, in order."""
+    find, rows = cache(pack.find), []
+    for _, row in sapannot.read_table(path, ("uniprot", "pos", "aa", "interface")):
+        protein, at = find(row["uniprot"]), int(row["pos"]) - 1
+        if protein is not None and at < pack.lengths[protein] and row["interface"] in ("0", "1"):
+            rows.append((protein, at, int(row["interface"]), *sapannot.encode_residues(row["aa"])))
+    protein, at, flag, residue = np.array(sorted(rows)).T
+    return np.array([protein, at, flag])[:, pack.residues[pack.starts[protein] + at] == residue]
+
+
+def contacts(pack, folder, path):
+    from sapannot_plugins.language import esm, inputs
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import PredefinedSplit, cross_val_predict
+    from sklearn.preprocessing import scale
+
+    protein, at, flag = read_contacts(pack, path)
+    sites = Labelled(sapannot.Substitutions(pack, protein, at, at * 0, at * 0), flag)
+    track, proteins = pack.track("language"), np.unique(protein)
+    arrays = track.residues | pack.track("structure").residues
+
+    def tracks(number):
+        codes = {name: array[pack.span(number)] for name, array in arrays.items()}
+        one = inputs.Protein(number, codes, None, None)
+        return inputs.track_inputs(pack, track.tables["shapes"], one).T.astype(np.float32)
+
+    def held_out(learner, read, chosen, prepare=np.asarray):
+        values = prepare(np.concatenate([read(p)[at[protein == p]] for p in chosen]))
+        rows = np.isin(protein, chosen)
+        folds = PredefinedSplit(sapannot.gene_folds(pack)[protein[rows]])
+        return cross_val_predict(learner, values, flag[rows], cv=folds, method="decision_function")
+
+    exposure = arrays["rsa"][sites.batch.residue]
+    report(f"accessibility, {len(flag):,} residues of {len(proteins)} proteins", sites, exposure)
+    settings = {"min_samples_leaf": 400, "max_features": 0.3, "max_bins": 31, "random_state": 0}
+    boosted = held_out(HistGradientBoostingClassifier(**settings), tracks, proteins)
+    report("tracks", sites, boosted)
+
+    short = proteins[np.bincount(protein)[proteins] > 0.6 * pack.lengths[proteins]]
+    short = short[np.argsort(pack.lengths[short], kind="stable")]
+    short = np.sort(short[pack.lengths[short].cumsum() < EMBEDDED_RESIDUES])
+    builder = sapannot.Builder(pack.path, sapannot.Workers(), Path(folder))
+    embeddings = esm.Embeddings(builder, {"esm": track.meta["model"]})
+    embeddings.compute(short.tolist())
+    rows = np.isin(protein, short)
+    embedded = held_out(LogisticRegression(C=3e-4), embeddings.read, short, scale)
+    for name, scores in (
+        ("accessibility", exposure[rows]),
+        ("tracks", boosted[rows]),
+        ("embeddings", embedded),
+        ("both", embedded + boosted[rows]),
+    ):
+        report(f"{name}, {len(short)} short proteins", sites.take(rows), scores)
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         sys.exit(__doc__)
-    context, paths = sapannot.Annotator(), sys.argv[2 + (sys.argv[1] == "families") :]
-    tables = map_labels(context, paths[0]), sapannot.read_labels(context.pack, paths[1:])
+    context, (mode, *paths) = sapannot.Annotator(), sys.argv[1:]
+    folder = None if mode == "plugins" else paths.pop(0)
     print("model\tauroc\tauroc_within_genes")
-    families(context, sys.argv[2], *tables) if sys.argv[1] == "families" else plugins(
-        context, *tables
-    )
+    if mode == "contacts":
+        contacts(context.pack, folder, *paths)
+    else:
+        tables = map_labels(context, paths[0]), sapannot.read_labels(context.pack, paths[1:])
+        families(context, folder, *tables) if mode == "families" else plugins(context, *tables)
