@@ -189,7 +189,8 @@ def test_splice_sites_and_the_bases_beside_them(annotate):
 def test_no_benign_evidence_near_a_junction(annotate, annotator):
     assembly = annotator.assembly("GRCh38")
     places = assembly.mapper.coding_places(assembly.named("BRCA1")[0])
-    edges = [int(p & LAST_POSITION) + 1 for p, q in pairwise(places) if abs(p - q) > 1]
+    firsts = [at for at, (p, q) in enumerate(pairwise(places), 1) if abs(p - q) > 1]
+    edges = [int(p & LAST_POSITION) + 1 for at in firsts for p in places[at - 3 : at + 3]]
     coding = [
         f"17-{at}-{ref}-{alt}" for at in edges for ref in "ACGT" for alt in "ACGT" if ref != alt
     ]
