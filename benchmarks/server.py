@@ -2,8 +2,8 @@
 
 python benchmarks/server.py [--seconds 30] [--clients 32] [--region 22]
 
-A single request is measured in the server's CPU time, and a wait beside others by the clock.
-It needs Linux.
+Times are the CPU time that the server uses between a request and its reply, so beside other
+requests they include the wait for those. It needs Linux.
 """
 
 import argparse
@@ -40,12 +40,6 @@ def fetch(connection, path):
     if reply.status != 200:
         raise OSError(f"{path}: status {reply.status}")
     return body
-
-
-def waited(connection, path):
-    start = time.perf_counter()
-    fetch(connection, path)
-    return time.perf_counter() - start
 
 
 class Server:
@@ -126,15 +120,16 @@ def load(server, paths, clients, seconds):
     deadline = time.monotonic() + seconds
 
     def client(seed):
-        connection, draw, times, errors = server.connect(), random.Random(seed), [], 0
+        connection, draw, replies, errors = server.connect(), random.Random(seed), 0, 0
         while time.monotonic() < deadline:
             try:
-                times.append(waited(connection, draw.choice(paths)))
+                fetch(connection, draw.choice(paths))
+                replies += 1
             except (OSError, HTTPException) as error:
                 print(error, file=sys.stderr)
                 connection.close()
                 errors += 1
-        return times, errors
+        return replies, errors
 
     start = server.cpu_seconds()
     with ThreadPoolExecutor(clients) as pool:
@@ -143,11 +138,11 @@ def load(server, paths, clients, seconds):
             time.sleep(seconds / 6)
             # This leaves out the mapped pack, whose pages the kernel shares and may drop.
             memory.append(f"{server.megabytes('RssAnon'):.0f}")
-        times, errors = zip(*results, strict=True)
-    times, spent = np.concatenate(times), server.cpu_seconds() - start
+        replies, errors = np.sum(list(results), axis=0)
+    rate = replies / (server.cpu_seconds() - start)
     print(
-        f"{clients} clients for {seconds:g} s: {len(times):,} replies, {len(times) / spent:.0f} for"
-        f" each CPU second, {sum(errors)} errors; MB over time: {' '.join(memory)}"
+        f"{clients} clients for {seconds:g} s: {replies:,} replies, {rate:.0f} for each CPU second,"
+        f" {errors} errors; MB over time: {' '.join(memory)}"
     )
 
 
@@ -155,7 +150,7 @@ def time_light(server, title, busy):
     """A variant's data, asked for again and again for as long as `busy` says."""
     times = []
     while not times or busy():
-        times.append(waited(server.connection, VARIANT))
+        times.append(server.cost(VARIANT)[0])
     print(
         f"the wait for a variant {title}: median {1000 * np.median(times):.0f} ms, longest"
         f" {1000 * max(times):.0f} ms, of {len(times)}"
@@ -188,9 +183,9 @@ def time_large_vcf(region):
         subprocess.run(export, check=True, capture_output=True)
         vcf = Path(folder, "sapannot_GRCh38.vcf.gz").rename(Path(folder, "large.vcf.gz"))
         with serving(vcf) as server:
-            seconds, peak = server.cpu_seconds(), server.megabytes("VmHWM")
+            seconds, held = server.cpu_seconds(), server.megabytes("RssAnon")
             about = json.loads(server.cost("/api/sources")[1])[-1]["description"]
-            print(f"loading {about}: {seconds:.1f} s, at most {peak:.0f} MB")
+            print(f"loading {about}: {seconds:.1f} s, and it then holds {held:.0f} MB")
             server.show("a page of its list", "/api/list/large?q=missense&sort=gene&page=99")
 
 
