@@ -65,3 +65,16 @@ def test_heavy_requests_take_turns_and_light_ones_pass_them(app):
     assert replies[0].text.count("<FEATURE ") == 100 and not turn.locked()
     refused = app.test_client().get(DAS_FEATURES("x") + many[:-20] + ";segment=7:x")
     assert refused.status_code == 400 and not turn.locked()
+
+
+def test_any_request_waits_while_the_light_turns_are_taken(app):
+    turns, replies = app.extensions["sapannot_load"].light, []
+    waiting = threading.Thread(
+        target=lambda: replies.append(app.test_client().get("/api/sources")), daemon=True
+    )
+    with turns, turns, turns:
+        waiting.start()
+        waiting.join(0.1)
+        assert not replies
+    waiting.join()
+    assert replies[0].status_code == 200

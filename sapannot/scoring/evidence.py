@@ -1,6 +1,6 @@
 """What a feature plugin says of substitutions: classes to count, and sentences."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,11 +73,14 @@ def case_of(columns: Mapping[str, Column], substitution: Substitutions) -> Case:
 
 
 def sentences_of_each(
-    plugin: FeaturePlugin, columns: Mapping[str, Column], batch: Substitutions
+    plugin: FeaturePlugin,
+    columns: Mapping[str, Column],
+    batch: Substitutions,
+    cases: Sequence[Case] = (),
 ) -> list[list[Sentence]]:
     """For each row: those of the plugin's lines of evidence that apply, and then those of its
-    `explain`."""
-    cases, found = _cases(columns, batch), [list[Sentence]() for _ in range(len(batch))]
+    `explain`. The rows' `cases` are worked out unless they are given."""
+    cases, found = cases or _cases(columns, batch), [list[Sentence]() for _ in range(len(batch))]
     for name, line in evidence_lines(plugin).items():
         rows, kinds = classes(plugin.name, columns, line, batch)
         with blaming(f"{plugin.name}, evidence {line.name}"):
@@ -92,4 +95,4 @@ def sentences_of_each(
 
 
 def sentences(plugin: FeaturePlugin, columns: Mapping[str, Column], case: Case) -> list[Sentence]:
-    return sentences_of_each(plugin, columns, case.batch)[0]
+    return sentences_of_each(plugin, columns, case.batch, [case])[0]

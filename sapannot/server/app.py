@@ -85,6 +85,7 @@ def create_app(served: Site) -> Flask:
     app.jinja_env.globals.update(version=__version__, site=served, colours=colours)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.before_request(_check_host)
+    app.before_request(load.start_turn)
     app.after_request(_guarded)
     app.teardown_request(load.end_turn)
     app.register_error_handler(Exception, _refusal)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from flask import Response, current_app, g
 from werkzeug.exceptions import ServiceUnavailable
@@ -30,14 +31,23 @@ def _load() -> Load:
     return current_app.extensions["sapannot_load"]
 
 
-def announce(changes: int) -> None:
-    """Tell of work to come, and wait for a turn among the light requests or the heavy ones."""
-    g.changes = g.get("changes", 0) + max(changes, _LEAST_CHANGES)
-    turn = _load().heavy if g.changes > _LIGHT_CHANGES else _load().light
+def _wait_for(turn: Any) -> None:
     if g.get("turn") is not turn:
         end_turn()
         turn.acquire()
         g.turn = turn
+
+
+def start_turn() -> None:
+    """Each request starts as a light one. Many at once would each fill the same caches."""
+    _wait_for(_load().light)
+
+
+def announce(changes: int) -> None:
+    """Tell of work to come. Once that is much, the request waits among the heavy ones."""
+    g.changes = g.get("changes", 0) + max(changes, _LEAST_CHANGES)
+    if g.changes > _LIGHT_CHANGES:
+        _wait_for(_load().heavy)
 
 
 def end_turn(error: BaseException | None = None) -> None:
