@@ -165,8 +165,8 @@ class ShortList:
 
     @staticmethod
     def _place(entry: _Entry) -> tuple[object, ...]:
-        modes = [mode for carrier in entry.carriers for mode in carrier.modes]
-        fit = min((mode.startswith("possible") for mode in modes), default=2)
+        modes = [mode.startswith("possible") for one in entry.carriers for mode in one.modes]
+        fit = min(modes) if modes else 2
         return entry.exit is not None, entry.verdict.tier, fit, entry.order
 
     def __len__(self) -> int:

@@ -10,6 +10,11 @@ RESEARCH_ONLY = "For research. The ranks rest on predictions, and are no diagnos
 _BATCH = 5000
 
 
+def _escaped(cells: list[str]) -> list[str]:
+    safe = as_text(text := "\0".join(cells))
+    return cells if safe == text else safe.split("\0")
+
+
 def as_table(
     columns: Sequence[str], keys: Sequence[Key], rows: Iterable[Sequence[str]], provenance: str
 ) -> Iterator[bytes]:
@@ -20,7 +25,7 @@ def as_table(
     while batch := list(islice(rest, _BATCH)):
         filled = ([cell or "." for cell in cells] for cells in zip(*batch, strict=True))
         safe = [
-            cells if column in numbers else as_text("\0".join(cells)).split("\0")
+            cells if column in numbers else _escaped(cells)
             for column, cells in zip(columns, filled, strict=True)
         ]
         yield "\n".join([*map("\t".join, zip(*safe, strict=True)), ""]).encode()
