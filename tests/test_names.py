@@ -166,11 +166,12 @@ def test_other_joint_and_candidate_names_read_back(annotator, tmp_path):
             assert score == "." or row["score_max"] == float(score)
 
 
-def test_a_name_with_only_its_gene_may_be_on_any_isoform(annotator):
-    told = ["NM_004333.6:c.1799T>C", "BRAF c.1799T>C p.V600A"]
-    curated, others = ["BRAF:c.1799T>A", "TP53:c.215C>G"], ["BRAF:c.1798G>T", "TP53:c.-3G>A"]
-    doubtful, *rows = annotator.score(["BRAF:c.1799T>C", *told, *curated, *others])
-    assert doubtful["note"] == "ambiguous_variant:NM_004333.6 or NM_001374258.1"
+def test_a_name_with_only_its_gene_may_be_on_an_older_isoform(annotator):
+    told = ["NM_001165963.4:c.5195C>T", "SCN1A c.5195C>T p.P1732L"]
+    # The first fits a later isoform too, and the second is known.
+    others = ["BRAF:c.1799T>C", "SCN1A:c.5054C>T", "TP53:c.-3G>A"]
+    doubtful, *rows = annotator.score(["SCN1A:c.5195C>T", *told, *others])
+    assert doubtful["note"] == "ambiguous_variant:NM_001165963.4 or NM_006920.6"
     assert not doubtful["score"] and all(row["hgvsc"] and not row["note"] for row in rows)
 
 
@@ -231,7 +232,4 @@ def test_clinvar_in_each_spelling_and_layout(data, table, build, step):
     sites = [{key: row[key] for key in ("chrom", "pos", "ref", "alt")} for row in rows]
     counts, wrong = read_back(sapannot.Annotator(assembly=build), sites, build)
     assert not wrong and len(set(map(plain_name, sites))) > 80
-    # With only its gene, a name often fits another isoform too.
-    only_gene = counts["{gene} {hgvsc}"]
-    assert only_gene.pop("ambiguous_variant", 0) < only_gene["read"]
     assert all(count["read"] >= 0.9 * count.total() for count in counts.values())

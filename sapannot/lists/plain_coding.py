@@ -18,7 +18,7 @@ from sapannot.lists.plain import pairs_of
 from sapannot.lists.strings import Strings, either, joined
 from sapannot.lists.subjects import PlainOption, Subjects
 
-# These bound the memory. BRCA1 has hundreds of isoforms, each of which pairs with each name.
+# These bound the memory. Each name pairs with each isoform that it may be on.
 _LONGEST_EDIT, _MOST_PAIRS = 100, 100_000
 
 

@@ -140,7 +140,7 @@ class Resolver:
         if not all(map(self.subjects.is_symbol, name.subjects)):
             return []
         found = rival(
-            self.subjects.exons_only(option.gene), self._view, name.coding, reading.allele
+            self.subjects.older_isoforms(option.gene), self._view, name.coding, reading.allele
         )
         if not found or is_curated(self.assembly, self._known, self._pages, reading.allele):
             return []

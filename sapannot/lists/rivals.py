@@ -1,5 +1,5 @@
-"""A `c.` name with only its gene may have been written on an isoform that is stored as exons only,
-and fit the gene's main transcript by chance."""
+"""A `c.` name with only its gene may have been written on an older isoform that is stored as exons
+only, and fit the gene's main transcript by chance."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress

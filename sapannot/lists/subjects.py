@@ -1,6 +1,6 @@
 """From the genes, transcripts and proteins in a name to the sequences that it may count on."""
 
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,12 @@ class PlainOption(NamedTuple):
     has_usual_start: Any = True
 
 
+def _accession(label: str) -> int:
+    """The number of a RefSeq mRNA, or 0."""
+    digits = unversioned(label).removeprefix("NM_")
+    return int(digits) if digits.isdecimal() else 0
+
+
 class Subjects:
     """Looks names up in one assembly, and keeps the answers."""
 
@@ -50,7 +56,7 @@ class Subjects:
         self._found = lru_cache(100_000)(self._find)
         self.plain_options = lru_cache(100_000)(self._plain_options)
         self.coding_options = lru_cache(100_000)(self._coding_options)
-        self.exons_only = lru_cache(100_000)(partial(self.of_gene, exons_only=True))
+        self.older_isoforms = lru_cache(100_000)(self._older_isoforms)
 
     def option(self, transcript: int) -> Option:
         assembly = self._assembly
@@ -66,6 +72,12 @@ class Subjects:
                 # A pseudoautosomal transcript stands on X and again on Y.
                 found.setdefault((option := self.option(transcript)).label, option)
         return list(found.values())
+
+    def _older_isoforms(self, gene: str) -> list[Option]:
+        """Those stored as exons only whose accession is lower than the preferred transcript's.
+        Before MANE, reports mostly used a gene's first RefSeq transcript."""
+        newest = max((_accession(one.label) for one in self.of_gene(gene)[:1]), default=0)
+        return [one for one in self.of_gene(gene, True) if 0 < _accession(one.label) < newest]
 
     def _of_protein(self, protein: int) -> Option:
         transcript, pack = self._assembly.protein_transcript.item(protein), self._pack
@@ -178,7 +190,7 @@ class Subjects:
         """The same for a `c.` name, and then the isoforms that it may have been written on."""
         found = [one for one in self.plain_options(name, other) if one.transcript >= 0]
         if found and all(map(self.is_symbol, filter(None, (name, other)))):
-            found += map(self._plain, self.exons_only(self.option(found[0].transcript).gene))
+            found += map(self._plain, self.older_isoforms(self.option(found[0].transcript).gene))
         return found
 
     def is_coding_only(self, option: Option) -> bool:
