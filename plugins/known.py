@@ -19,6 +19,8 @@ from sapannot import (
     hookimpl,
 )
 
+# How many places a contig has room for.
+_PLACES_EACH = 2**32
 _COLUMNS = {
     "known": "What curators say of this change: pathogenic, benign, uncertain or conflicting",
     "disease": "The diseases that curators name for this change",
@@ -63,7 +65,7 @@ class KnownVariants(AnnotationPlugin):
         for row, entry in pairs:
             # Far from coding exons, a place means nothing until the assembly is known.
             sure = not self.assembly.undetermined or batch.effects[row]
-            sure = sure or batch.place[row] >> 32 == self.assembly.contig_number("MT")
+            sure = sure or batch.place[row] // _PLACES_EACH == self.assembly.contig_number("MT")
             if sure and not batch.in_doubt[row]:
                 yield row, entry
 

@@ -169,7 +169,7 @@ def test_other_joint_and_candidate_names_read_back(annotator, tmp_path):
 def test_a_name_with_only_its_gene_may_be_on_an_older_isoform(annotator):
     told = ["NM_001165963.4:c.5195C>T", "SCN1A c.5195C>T p.P1732L"]
     # The first fits a later isoform too, and the second is known.
-    others = ["BRAF:c.1799T>C", "SCN1A:c.5054C>T", "TP53:c.-3G>A"]
+    others = ["BRCA1:c.4000G>C", "SCN1A:c.4942C>T", "TP53:c.-3G>A"]
     doubtful, *rows = annotator.score(["SCN1A:c.5195C>T", *told, *others])
     assert doubtful["note"] == "ambiguous_variant:NM_001165963.4 or NM_006920.6"
     assert not doubtful["score"] and all(row["hgvsc"] and not row["note"] for row in rows)

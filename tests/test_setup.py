@@ -1,7 +1,6 @@
 """Settling open codons, from files and from a server on loopback."""
 
 import gzip
-import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -11,8 +10,6 @@ import pytest
 from helpers import LENGTHS, back_translated, body, infos, table, vcf
 
 import sapannot
-from sapannot.build import download
-from sapannot.build.setup_run import set_up_download
 from sapannot.genes.codons import NO_BASE
 from sapannot.genes.dna import letters
 from sapannot.genes.places import LAST_POSITION
@@ -77,27 +74,24 @@ def mirror():
 PATH = "/pub/refseq/MANE/MANE_human/release_1.5/MANE.GRCh38.v1.5.refseq_rna.fna.gz"
 
 
-def test_one_download_settles_both_assemblies(run, home, mirror, rna, monkeypatch):
+def test_one_download_settles_both_assemblies(run, home, mirror, rna):
     assert (
         "sapannot setup --assembly GRCh38"
         in run("score", OPEN["GRCh38"], "--assembly", "hg38", env=home).stderr
     )
     mirror.files = {PATH: gzip.compress(rna.encode())}
-    monkeypatch.setattr(download, "MD5", hashlib.md5(mirror.files[PATH]).hexdigest())
-    monkeypatch.setenv("SAPANNOT_DATA", str(home["SAPANNOT_DATA"]))
-    assemblies = [sapannot.Assembly(sapannot.Pack(), name) for name in OPEN]
-    assert "".join(set_up_download(assemblies, mirror.url)).count("genes are exact") == 2
+    said = run("setup", "--mirror", mirror.url, env=home).stderr
+    assert said.count("genes are exact") == 2 and "not f4e69d96b9c9d2698541c41452bc16b9" in said
     assert [change(run, home, assembly) for assembly in OPEN] == ["p.Arg402Gln"] * 2
     assert "codons:pack+mane-1.5" in run("score", "TYR:R402Q", env=home).stdout
 
 
-@pytest.mark.parametrize("fault", ["missing", "interrupted", "another file"])
+@pytest.mark.parametrize("fault", ["missing", "interrupted", "corrupt", "a web page"])
 def test_a_bad_download_changes_nothing(run, home, mirror, rna, fault):
     packed = gzip.compress(rna.encode())
-    mirror.files = {PATH: b"" if fault == "missing" else packed}
-    mirror.extra = 9 * (fault == "interrupted")
-    said = run("setup", "--mirror", mirror.url, "--assembly", "GRCh38", env=home, status=1).stderr
-    assert (f"not {download.MD5}" if fault == "another file" else "cannot download") in said
+    broken = {"missing": b"", "corrupt": packed[:-6] + bytes(6), "a web page": b"<html>"}
+    mirror.files, mirror.extra = {PATH: broken.get(fault, packed)}, 9 * (fault == "interrupted")
+    run("setup", "--mirror", mirror.url, "--assembly", "GRCh38", env=home, status=1)
     assert not home["SAPANNOT_DATA"].exists()
 
 

@@ -14,8 +14,8 @@ PATH = f"refseq/MANE/MANE_human/release_{RELEASE}/MANE.GRCh38.v{RELEASE}.refseq_
 MD5 = "f4e69d96b9c9d2698541c41452bc16b9"
 
 
-def download(address: str, target: Path, md5: str) -> None:
-    """A file with another MD5 is refused."""
+def download(address: str, target: Path) -> str:
+    """Returns the file's MD5."""
     summary = hashlib.md5(usedforsecurity=False)
     try:
         with urlopen(address, timeout=60) as reply, open(target, "wb") as file:
@@ -30,8 +30,4 @@ def download(address: str, target: Path, md5: str) -> None:
         raise DataError(
             f"cannot download {address}: {error}; --cds or --fasta works offline"
         ) from None
-    if summary.hexdigest() != md5:
-        raise DataError(
-            f"{address}: damaged, or another file: its MD5 is {summary.hexdigest()}, not {md5};"
-            " try again, or give a file that you trust with --cds"
-        )
+    return summary.hexdigest()

@@ -37,5 +37,6 @@ def set_up_download(assemblies: list[Assembly], mirror: str) -> Iterator[str]:
         address = f"{mirror.rstrip('/')}/{download.PATH}"
         yield f"downloading {address}"
         file = Path(folder, Path(download.PATH).name)
-        download.download(address, file, download.MD5)
+        if (md5 := download.download(address, file)) != download.MD5:
+            yield f"warning: its MD5 is {md5}, not {download.MD5}; each sequence is checked"
         yield from set_up_transcripts(assemblies, file, f"mane-{download.RELEASE}")
