@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sapannot.arrays import in_blocks, objects, offsets_of, run_starts
+from sapannot.arrays import expand_ranges, in_blocks, objects, run_starts
 from sapannot.chunks import Chunk, text_of
 from sapannot.consequence.alleles import Alleles
 from sapannot.consequence.locate import REPEAT_BASES
@@ -206,9 +206,9 @@ class RecordAlleles:
         self.source, self._bounds = source, (ref, alt, end)
         # Single bases with commas between them, the usual case, need no Python.
         width, data = end - alt, source.bytes
-        simple = (alt - ref == 2) & (width & 1 == 1) & (width <= 5)
-        simple &= BASE_CODES[data[ref]] != NO_BASE
-        for comma in (1, 3):
+        old = BASE_CODES.take(data.take(ref))
+        simple = (alt - ref == 2) & (width & 1 == 1) & (width <= 5) & (old != NO_BASE)
+        for comma in range(1, min(width.max(initial=0), 5), 2):
             simple &= (width <= comma) | (data[alt + comma] == ord(","))
         counts = (width + 1) // 2
         rest = np.flatnonzero(~simple)
@@ -216,11 +216,9 @@ class RecordAlleles:
         alts = ",".join([*fields, ""]).split(",")[:-1]
         several = len(alts) > len(fields)
         counts[rest] = [field.count(",") + 1 for field in fields] if several else 1
-        self._owner = owner = np.repeat(np.arange(len(records)), counts)
-        self.record, self.count = records[owner], counts[owner]
-        self.number = np.arange(len(owner)) - offsets_of(counts)[owner]
-        old = BASE_CODES[data[ref[owner]]]
-        new = BASE_CODES[data.take(alt[owner] + 2 * self.number, mode="clip")]
+        self._owner, self.number = owner, _ = expand_ranges(0 * counts, counts)
+        self.record, self.count, old = records[owner], counts[owner], old[owner]
+        new = BASE_CODES.take(data.take(alt[owner] + 2 * self.number, mode="clip"))
         old[(old == new) | (new == NO_BASE)] = NO_BASE
         refs = objects(source.strings(ref[rest], alt[rest] - 1)).repeat(counts[rest]).tolist()
         self.simple = simple[owner]

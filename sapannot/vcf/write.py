@@ -76,9 +76,11 @@ def _spliced(
         pieces[::width] = kept[rows]
         for at, column in enumerate(columns, 1):
             pieces[at::width] = column[rows].tolist()
-        for low, high in pairwise(
-            [-1, *(np.flatnonzero(long[rows]) * width).tolist(), len(pieces)]
-        ):
+        if not long[rows].any():
+            blocks.append(b"".join(pieces))
+            continue
+        cuts = [-1, *(np.flatnonzero(long[rows]) * width).tolist(), len(pieces)]
+        for low, high in pairwise(cuts):
             blocks += [b"".join(pieces[low + 1 : high]), *pieces[high : high + 1]]
     return blocks
 
