@@ -147,7 +147,7 @@ def contacts(pack, folder, path):
         return inputs.track_inputs(pack, track.tables["shapes"], one).T.astype(np.float32)
 
     def held_out(learner, read, chosen, prepare=np.asarray):
-        values = prepare(np.concatenate([read(p)[at[protein == p]] for p in chosen]))
+        values = prepare(np.concatenate([read(p)[at[protein == p]] for p in chosen], dtype=float))
         rows = np.isin(protein, chosen)
         folds = PredefinedSplit(sapannot.gene_folds(pack)[protein[rows]])
         return cross_val_predict(learner, values, flag[rows], cv=folds, method="decision_function")
