@@ -59,7 +59,7 @@ def test_bgzf_to_bgzf(annotator, folder, expected, tmp_path, monkeypatch, size):
     for jobs in (1, 2):
         output = tmp_path / f"{jobs}.vcf.gz"
         annotator.annotate_vcf(folder / "in.vcf.gz", output, jobs=jobs, write_index=True)
-    assert output.read_bytes() == (tmp_path / "1.vcf.gz").read_bytes()
+    assert read_bytes(output) == read_bytes(tmp_path / "1.vcf.gz")
     assert read_bytes(output) == expected[0]
     assert len(list(pysam.TabixFile(str(output)).fetch("7", 140753335, 140753337))) == 2
     given = set(blocks(folder / "in.vcf.gz"))

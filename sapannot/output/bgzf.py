@@ -2,6 +2,7 @@
 
 ISA-L's blocks are 20 to 60% larger than bgzip's, and are made 7 to 16 times as fast. libdeflate
 comes within 15% of bgzip's size at its level 5, which takes 4 to 7 times as long as ISA-L.
+ISA-L's level 3 would give the same bytes in every run, but takes 2 to 6 times as long as level 2.
 """
 
 import struct
@@ -36,7 +37,7 @@ def _blocks(text: bytes | memoryview) -> bytes:
 
 @contextmanager
 def bgzf_writer(file: IO[bytes], jobs: int = 1) -> Iterator[Write]:
-    """Blocks are full, but before `Deflated` ones and at the end, so the bytes do not depend on
+    """Blocks are full, but before `Deflated` ones and at the end, so their borders do not depend on
     how the text arrives."""
     held = memoryview(b"")
 
