@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # __init__.pyi is the public API. Each name is imported on first use, so a run pays only for what it
 # needs.
