@@ -35,6 +35,17 @@ def read_bytes(path):
     return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
 
 
+def blocks(file):
+    content, at = file.read_bytes(), 0
+    while at < len(content):
+        yield content[at : (at := at + int.from_bytes(content[at + 16 : at + 18], "little") + 1)]
+
+
+def block_texts(file):
+    """All of a BGZF file that repeats from run to run; ISA-L's own bytes rarely do not."""
+    return tuple(map(gzip.decompress, blocks(file)))
+
+
 def body(text):
     return [line for line in text.replace("\r\n", "\n").split("\n") if line and line[0] != "#"]
 

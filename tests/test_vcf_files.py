@@ -14,6 +14,7 @@ from helpers import (
     BRAF,
     COLUMNS,
     EXAMPLE,
+    block_texts,
     body,
     infos,
     read_bytes,
@@ -205,7 +206,7 @@ def test_a_cohort_is_the_same_from_a_file_or_a_pipe_and_for_any_jobs(run, tmp_pa
     outputs = set()
     for source, jobs in (("-", 1), ("-", 2), (tmp_path / "in.vcf", 1), (tmp_path / "in.vcf", 3)):
         run("vcf", source, "-j", jobs, "-o", tmp_path / name, input=text if source == "-" else "")
-        outputs.add(read_bytes(tmp_path / name))
+        outputs.add((block_texts if name.endswith(".gz") else read_bytes)(tmp_path / name))
     result = read_bytes(tmp_path / name).decode()
     assert len(outputs) == 1 and result.count("shared_codon") == 2
     assert list(map(without_keys, body(result))) == list(map(without_keys, body(text)))

@@ -180,7 +180,7 @@ def test_cutting_a_crowded_chunk_changes_nothing(annotate, monkeypatch):
     monkeypatch.setattr(chunk_annotator, "_ALLELES", 2)
     spied = chunk_annotator.read_lines
     monkeypatch.setattr(chunk_annotator, "read_lines", lambda *how: cuts.append(1) or spied(*how))
-    assert annotate(text, 1 << 20) == whole and "SAP_JOINT=" in whole and len(cuts) > 4
+    assert annotate(text, 1 << 20) == whole and "SAP_JOINT=" in whole and len(cuts) == 6
 
 
 def damaged(content, edits):

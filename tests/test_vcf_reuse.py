@@ -8,12 +8,12 @@ import numpy as np
 import pysam
 import pysam.bcftools
 import pytest
-from helpers import BRAF, LENGTHS, body, read_bytes, vcf
+from helpers import BRAF, LENGTHS, block_texts, blocks, body, read_bytes, vcf
 
 import sapannot
 from sapannot import chunks
 from sapannot.files import BGZF_END
-from sapannot.vcf import bcf_excerpt
+from sapannot.vcf import bcf_excerpt, chunk_annotator
 
 HEADER = f"""##contig=<ID=gone,length=5>
 ##INFO=<ID=GONE,Number=1,Type=Integer,Description="">
@@ -47,19 +47,13 @@ def expected(annotator, folder):
     return (folder / "out.vcf").read_bytes(), str(summary)
 
 
-def blocks(file):
-    content, at = file.read_bytes(), 0
-    while at < len(content):
-        yield content[at : (at := at + int.from_bytes(content[at + 16 : at + 18], "little") + 1)]
-
-
 @pytest.mark.parametrize("size", [5000, 300_000, 1 << 20])
 def test_bgzf_to_bgzf(annotator, folder, expected, tmp_path, monkeypatch, size):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", size)
     for jobs in (1, 2):
         output = tmp_path / f"{jobs}.vcf.gz"
         annotator.annotate_vcf(folder / "in.vcf.gz", output, jobs=jobs, write_index=True)
-    assert read_bytes(output) == read_bytes(tmp_path / "1.vcf.gz")
+    assert block_texts(output) == block_texts(tmp_path / "1.vcf.gz")
     assert read_bytes(output) == expected[0]
     assert len(list(pysam.TabixFile(str(output)).fetch("7", 140753335, 140753337))) == 2
     given = set(blocks(folder / "in.vcf.gz"))
@@ -111,3 +105,17 @@ def test_workers_pass_a_plain_file_on_by_place(folder, expected, tmp_path, mode)
         command = [sys.executable, "-m", "sapannot", "vcf", folder / "in.vcf", "-j", "2"]
         subprocess.run(command, stdout=file, check=True)
     assert (tmp_path / "out.vcf").read_bytes() == expected[0]
+
+
+def test_a_wide_output_is_cut_though_its_chunk_starts_sparse(annotator, tmp_path, monkeypatch):
+    sites = [f"7 {at} A T" for at in range(1, 9000)] + [BRAF] * 6
+    (tmp_path / "in.vcf").write_text(vcf(*sites))
+    sizes, annotate = [], annotator.annotate
+    monkeypatch.setattr(chunk_annotator, "_ALLELES", 2)
+    monkeypatch.setattr(
+        annotator,
+        "annotate",
+        lambda called, *how: sizes.append(len(called.alleles.place)) or annotate(called, *how),
+    )
+    annotator.annotate_vcf(tmp_path / "in.vcf", tmp_path / "out.maf")
+    assert sizes == [2, 2, 2]

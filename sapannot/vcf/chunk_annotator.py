@@ -142,9 +142,11 @@ class ChunkAnnotator(NamedTuple):
     def _in_parts(self, chunk: Chunk) -> Iterable[Chunk]:
         """A chunk, cut where it has too many alleles."""
         with suppress(LineError):
-            if self.context.features:
+            # These outputs need much memory for each allele, so a sample is not enough to go by.
+            if self.context.features or any(self.layout):
                 records = Records(chunk, self.header.columns)
-                if len(crowded := self.alleles(records).record[_WIDE_ALLELES::_WIDE_ALLELES]):
+                most = _WIDE_ALLELES if self.context.features else _ALLELES
+                if len(crowded := self.alleles(records).record[most::most]):
                     cuts = sorted({0, *records.starts[crowded].tolist(), len(records.text)})
                     return [bytes(records.text[start:end]) for start, end in pairwise(cuts)]
             elif size := self._crowded_bytes(chunk):
